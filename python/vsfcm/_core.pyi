@@ -1,0 +1,3 @@
+__version__: str
+
+def simd_levels() -> list[str]: ...

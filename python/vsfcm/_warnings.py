@@ -1,0 +1,17 @@
+"""The warnings that a fit or a prediction can give."""
+
+
+class VSFCMWarning(UserWarning):
+    """The base of this package's warnings."""
+
+
+class ConvergenceWarning(VSFCMWarning):
+    """The centres were still moving after ``max_iter`` iterations."""
+
+
+class CollapseWarning(VSFCMWarning):
+    """Centres coincide, or every membership is near ``1 / c``."""
+
+
+class ClippingWarning(VSFCMWarning):
+    """``scale="auto"`` took some cells for typos or sentinels and clipped them."""

@@ -1,0 +1,18 @@
+//! The `vsfcm._core` module. It converts arguments, releases the GIL and maps errors; no more.
+
+mod call;
+
+use pyo3::prelude::*;
+
+/// The instruction sets that this CPU can run, fastest first.
+#[pyfunction]
+fn simd_levels() -> Vec<&'static str> {
+    crate::simd::levels().into_iter().map(|(name, _)| name).collect()
+}
+
+#[pymodule]
+fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_function(wrap_pyfunction!(simd_levels, module)?)?;
+    Ok(())
+}

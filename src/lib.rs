@@ -1,0 +1,15 @@
+//! Fuzzy clustering with feature weights and a density-peak start.
+//!
+//! Each module uses only those listed after it: `bindings`, `fit`, `validity`, `methods`, `fuzzy`,
+//! `density`, `data`, `runtime`, `simd`, `error`.
+
+#![deny(unsafe_code)]
+
+#[cfg(feature = "python")]
+mod bindings;
+pub mod error;
+pub mod runtime;
+pub mod simd;
+
+pub use error::{Error, Result};
+pub use runtime::Runtime;

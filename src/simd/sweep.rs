@@ -1,0 +1,83 @@
+//! The GEMM-shaped inner loop of every distance: a panel's rows against a few points at once.
+
+use super::{Lanes, Line, Real, Simd};
+
+/// What one feature adds to a running sum, given the rows' values and a point's two coefficients.
+pub trait Term {
+    fn add<S: Simd, F: Real>(sum: Lanes<S, F>, x: Lanes<S, F>, ab: [Lanes<S, F>; 2])
+    -> Lanes<S, F>;
+}
+
+macro_rules! term {
+    ($(#[$doc:meta])* $name:ident: |$sum:ident, $x:ident, $a:ident, $b:pat_param| $body:expr) => {
+        $(#[$doc])*
+        pub struct $name;
+
+        impl Term for $name {
+            #[inline(always)]
+            fn add<S: Simd, F: Real>(
+                $sum: Lanes<S, F>,
+                $x: Lanes<S, F>,
+                [$a, $b]: [Lanes<S, F>; 2],
+            ) -> Lanes<S, F> {
+                $body
+            }
+        }
+    };
+}
+
+term!(
+    /// `a x`
+    Product: |sum, x, a, _| x.mul_add(a, sum)
+);
+term!(
+    /// `(x - a)^2`
+    Squared: |sum, x, a, _| (x - a).mul_add(x - a, sum)
+);
+term!(
+    /// `b (x - a)^2`
+    Weighted: |sum, x, a, b| ((x - a) * b).mul_add(x - a, sum)
+);
+term!(
+    /// `(b x + a)^2`: [`Weighted`] in one operation fewer, but not exactly zero on the point.
+    Stretched: |sum, x, a, b| x.mul_add(b, a).mul_add(x.mul_add(b, a), sum)
+);
+term!(
+    /// [`Weighted`], skipping values that are NaN.
+    Partial: |sum, x, a, b| x.is_nan().select(sum, Weighted::add(sum, x, [a, b]))
+);
+
+/// Sums `T` over the features of `panel`, for one `step` of its rows and each of `N` points.
+/// `a[i]` and `b[i]` are point `i`'s coefficients; terms that need no `b` may be given `a` again.
+#[inline(always)]
+pub fn sweep<S: Simd, F: Real, T: Term, const N: usize>(
+    simd: S,
+    panel: &[Line<F>],
+    step: usize,
+    mut a: [&[F]; N],
+    mut b: [&[F]; N],
+) -> [Lanes<S, F>; N] {
+    for i in 0..N {
+        (a[i], b[i]) = (&a[i][..panel.len()], &b[i][..panel.len()]);
+    }
+    let mut sums = [Lanes::of(simd, 0.0); N];
+    for k in 0..panel.len() {
+        let x = Lanes::load(simd, &panel[k], step);
+        for i in 0..N {
+            sums[i] =
+                T::add(sums[i], x, [Lanes::splat(simd, a[i][k]), Lanes::splat(simd, b[i][k])]);
+        }
+    }
+    sums
+}
+
+/// The squared length of each row, for one `step` of `panel`.
+#[inline(always)]
+pub fn squared_norms<S: Simd, F: Real>(simd: S, panel: &[Line<F>], step: usize) -> Lanes<S, F> {
+    let mut sum = Lanes::of(simd, 0.0);
+    for line in panel {
+        let x = Lanes::load(simd, line, step);
+        sum = x.mul_add(x, sum);
+    }
+    sum
+}

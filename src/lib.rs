@@ -10,6 +10,7 @@ mod bindings;
 pub mod error;
 pub mod runtime;
 pub mod simd;
+pub mod validity;
 
 pub use error::{Error, Result};
 pub use runtime::Runtime;

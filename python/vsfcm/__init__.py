@@ -1,7 +1,13 @@
 """Fast fuzzy clustering with feature weights and a density-peak start."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from vsfcm._core import __version__
 from vsfcm._warnings import ClippingWarning, CollapseWarning, ConvergenceWarning, VSFCMWarning
+
+if TYPE_CHECKING:
+    from vsfcm import metrics as metrics
 
 __all__ = [
     "ClippingWarning",
@@ -10,3 +16,15 @@ __all__ = [
     "VSFCMWarning",
     "__version__",
 ]
+
+_LAZY_MODULES = ("metrics",)
+
+
+def __getattr__(name: str) -> Any:
+    if name in _LAZY_MODULES:
+        return import_module(f"vsfcm.{name}")
+    raise AttributeError(f"module 'vsfcm' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_LAZY_MODULES})

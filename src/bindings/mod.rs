@@ -1,6 +1,7 @@
 //! The `vsfcm._core` module. It converts arguments, releases the GIL and maps errors; no more.
 
 mod call;
+mod validity;
 
 use pyo3::prelude::*;
 
@@ -14,5 +15,6 @@ fn simd_levels() -> Vec<&'static str> {
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(simd_levels, module)?)?;
+    validity::register(module)?;
     Ok(())
 }

@@ -1,0 +1,270 @@
+"""Indices that judge a clustering, and the Sammon map.
+
+``memberships`` has a row a sample and a column a cluster. What a row lacks of summing to 1 is the
+share of the noise. ``y`` and ``labels`` hold any hashable values; -1 is a label like any other.
+"""
+
+from __future__ import annotations
+
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsfcm import _core
+from vsfcm._arguments import whole_number
+from vsfcm._call import Call, Progress
+from vsfcm._labels import label_codes
+from vsfcm._table import Table, as_table
+
+if TYPE_CHECKING:
+    Result = Any
+
+__all__ = [
+    "classification_rate",
+    "evaluate",
+    "extended_adjusted_rand",
+    "fukuyama_sugeno",
+    "fuzzy_silhouette",
+    "modified_partition_coefficient",
+    "partition_coefficient",
+    "partition_entropy",
+    "sammon",
+    "xie_beni",
+]
+
+_SAMPLE_SIZE = 5000
+#: Matching classes to clusters takes up to cubic time, and cannot be interrupted.
+_MOST_MATCHING_CELLS = 4_000_000
+_BLOCK_CELLS = 1 << 20
+
+
+def evaluate(
+    result: Result,
+    X: object,
+    y: object = None,
+    *,
+    sample_size: int | None = _SAMPLE_SIZE,
+    random_state: int = 0,
+    n_threads: int | None = None,
+    progress: Progress = "auto",
+) -> dict[str, float]:
+    """Every index of a fitted ``result`` on the rows ``X``, in the model's scaled space.
+
+    ``X`` is the training data or new rows, in the form that the fit took. Gaps in it are filled
+    with the row's membership-weighted mean of the centres.
+
+    Returns
+    -------
+    dict
+        ``xie_beni``, ``fukuyama_sugeno``, ``fuzzy_silhouette``, ``calinski_harabasz``,
+        ``partition_coefficient``, ``modified_partition_coefficient`` and ``partition_entropy``.
+        With the true classes ``y``, also ``classification_rate``, ``normalized_mutual_info``
+        (geometric), ``rand``, ``adjusted_rand`` and ``extended_adjusted_rand``. An index that is
+        undefined, as several are for one cluster, is left out.
+    """
+    sampling = _sampling(sample_size, random_state)
+    rows, u, labels = result.scaled(X), result.predict_proba(X), result.predict(X)
+    centers, m = result.scaled_centers, result.params["m"]
+    _fill_gaps(rows, u, centers)
+    indices: dict[str, float | None] = {}
+    with Call(as_table(rows), n_threads, progress) as call:
+        if y is not None:
+            classes = label_codes(y, "y")
+            indices |= _agreement(classes, label_codes(labels, "labels"))
+            indices["extended_adjusted_rand"] = _core.extended_adjusted_rand(
+                call, classes, u, *sampling
+            )
+        scatter = _core.scatter_indices(call, rows, u, centers, m)
+        indices["xie_beni"], indices["fukuyama_sugeno"] = scatter
+        indices["fuzzy_silhouette"] = _core.fuzzy_silhouette(call, rows, u, *sampling)
+        indices["calinski_harabasz"] = _core.calinski_harabasz(call, rows, u)
+        coefficient, entropy = _core.partition_indices(call, u)
+    indices["partition_coefficient"] = coefficient
+    indices["modified_partition_coefficient"] = _modified(coefficient, u.shape[1])
+    indices["partition_entropy"] = entropy
+    return {name: value for name, value in indices.items() if value is not None}
+
+
+def classification_rate(y: object, labels: object) -> float:
+    """The share of rows that the best one-to-one matching of clusters to classes gets right."""
+    return _classification_rate(label_codes(y, "y"), label_codes(labels, "labels"))
+
+
+def extended_adjusted_rand(
+    y: object,
+    memberships: object,
+    *,
+    sample_size: int | None = _SAMPLE_SIZE,
+    random_state: int = 0,
+    n_threads: int | None = None,
+    progress: Progress = "auto",
+) -> float:
+    """The fuzzy extension of the adjusted Rand index, EARI (Campello 2007). Higher is better.
+
+    Exact for up to ``sample_size`` rows, or any number with ``None``. A longer table is judged by
+    about as many pairs as ``sample_size`` rows have, drawn evenly from all its rows.
+    """
+    classes, shares = label_codes(y, "y"), _as_memberships(memberships)
+    sampling = _sampling(sample_size, random_state)
+    with Call(shares, n_threads, progress) as call:
+        return _core.extended_adjusted_rand(call, classes, _floats(shares), *sampling)
+
+
+def xie_beni(
+    X: object, memberships: object, centers: object, m: float = 2.0, *, n_threads: int | None = None
+) -> float:
+    """``sum u^m |x - v|^2 / (n min |v_i - v_l|^2)`` (Xie and Beni 1991). Lower is better.
+
+    Coincident centres give infinity.
+    """
+    return _needs_two_clusters(_scatter_indices(X, memberships, centers, m, n_threads)[0])
+
+
+def fukuyama_sugeno(
+    X: object, memberships: object, centers: object, m: float = 2.0, *, n_threads: int | None = None
+) -> float:
+    """``sum u^m (|x - v|^2 - |v - mean|^2)`` (Fukuyama and Sugeno 1989). Lower is better."""
+    return _scatter_indices(X, memberships, centers, m, n_threads)[1]
+
+
+def fuzzy_silhouette(
+    X: object,
+    memberships: object,
+    *,
+    sample_size: int | None = _SAMPLE_SIZE,
+    random_state: int = 0,
+    n_threads: int | None = None,
+    progress: Progress = "auto",
+) -> float:
+    """The fuzzy silhouette (Campello and Hruschka 2006), from -1 to 1. Higher is better.
+
+    Each row's silhouette is weighted by the gap between its two largest memberships. Noise rows
+    are left out, and fewer than two crisp clusters give 0. Exact for up to ``sample_size`` rows,
+    or any number with ``None``; a longer table is sampled, cluster by cluster.
+    """
+    table, shares = as_table(X), _as_memberships(memberships)
+    sampling = _sampling(sample_size, random_state)
+    with Call(table, n_threads, progress) as call:
+        return _core.fuzzy_silhouette(call, _floats(table), _floats(shares), *sampling)
+
+
+def partition_coefficient(memberships: object, *, n_threads: int | None = None) -> float:
+    """``sum u^2 / n`` (Bezdek), from ``1 / c`` to 1. Higher is crisper."""
+    return _partition_indices(_as_memberships(memberships), n_threads)[0]
+
+
+def modified_partition_coefficient(memberships: object, *, n_threads: int | None = None) -> float:
+    """The partition coefficient, stretched to run from 0 to 1 (Dave 1996)."""
+    shares = _as_memberships(memberships)
+    coefficient = _partition_indices(shares, n_threads)[0]
+    return _needs_two_clusters(_modified(coefficient, shares.widths[0]))
+
+
+def partition_entropy(memberships: object, *, n_threads: int | None = None) -> float:
+    """``-sum u ln u / n``, from 0 to ``ln c``. Lower is crisper."""
+    return _partition_indices(_as_memberships(memberships), n_threads)[1]
+
+
+def sammon(
+    X: object,
+    *,
+    max_iter: int = 500,
+    sample_size: int | None = 1000,
+    random_state: int = 0,
+    n_threads: int | None = None,
+    progress: Progress = "auto",
+) -> NDArray[np.float64]:
+    """Sammon's map (1969): n x 2 places whose distances match the rows', short ones above all.
+
+    Starts from the two principal components, and stops after ``max_iter`` steps or once a step
+    lowers the stress by less than a billionth. Of a table longer than ``sample_size`` (``None`` is
+    no limit), that many rows are mapped and the others placed among them.
+    """
+    table, steps = as_table(X), whole_number("max_iter", max_iter, 0)
+    sampling = _sampling(sample_size, random_state)
+    with Call(table, n_threads, progress) as call:
+        return _core.sammon(call, _floats(table), steps, *sampling)
+
+
+def _agreement(classes: NDArray[np.int32], clusters: NDArray[np.int32]) -> dict[str, float]:
+    from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score, rand_score
+
+    return {
+        "classification_rate": _classification_rate(classes, clusters),
+        "normalized_mutual_info": float(
+            normalized_mutual_info_score(classes, clusters, average_method="geometric")
+        ),
+        "rand": float(rand_score(classes, clusters)),
+        "adjusted_rand": float(adjusted_rand_score(classes, clusters)),
+    }
+
+
+def _classification_rate(classes: NDArray[np.int32], clusters: NDArray[np.int32]) -> float:
+    from scipy.optimize import linear_sum_assignment
+
+    if len(classes) != len(clusters) or not len(classes):
+        raise ValueError(
+            f"y has {len(classes)} rows and labels {len(clusters)}; "
+            "both need a label for each row, and at least one"
+        )
+    shape = int(classes.max()) + 1, int(clusters.max()) + 1
+    if shape[0] * shape[1] > _MOST_MATCHING_CELLS:
+        raise ValueError(
+            f"y has {shape[0]} distinct values and labels {shape[1]}, but their product may be at "
+            f"most {_MOST_MATCHING_CELLS:,}; pass classes, not measurements or row names"
+        )
+    cells = classes * shape[1] + clusters
+    counts = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
+    return float(counts[linear_sum_assignment(counts, maximize=True)].sum() / len(classes))
+
+
+def _scatter_indices(
+    X: object, memberships: object, centers: object, m: object, n_threads: int | None
+) -> tuple[float | None, float]:
+    if not isinstance(m, Real):
+        raise TypeError(f"m must be a finite number above 1, got {m!r}")
+    table, shares = as_table(X), _as_memberships(memberships)
+    places = as_table(centers, "centers").arrays[0].astype(np.float64)
+    with Call(table, n_threads, progress=False) as call:
+        return _core.scatter_indices(call, _floats(table), _floats(shares), places, float(m))
+
+
+def _partition_indices(shares: Table, n_threads: int | None) -> tuple[float, float]:
+    with Call(shares, n_threads, progress=False) as call:
+        return _core.partition_indices(call, _floats(shares))
+
+
+def _modified(coefficient: float, c: int) -> float | None:
+    return (c * coefficient - 1) / (c - 1) if c > 1 else None
+
+
+def _needs_two_clusters(index: float | None) -> float:
+    if index is None:
+        raise ValueError("memberships has one column, but this index needs two clusters or more")
+    return index
+
+
+def _fill_gaps(rows: NDArray[np.float64], u: NDArray[Any], centers: NDArray[np.float64]) -> None:
+    step = max(1, _BLOCK_CELLS // max(centers.shape))
+    for start in range(0, len(rows), step):
+        block, shares = rows[start : start + step], u[start : start + step]
+        if (gaps := np.isnan(block)).any():
+            # A row that is all noise has no shares to go by, and gets the centres' mean.
+            shares = shares.astype(np.float64) + 1e-300
+            np.copyto(block, shares / shares.sum(axis=1, keepdims=True) @ centers, where=gaps)
+
+
+def _sampling(sample_size: object, random_state: object) -> tuple[int, int]:
+    size = 2**62 if sample_size is None else whole_number("sample_size", sample_size, 3)
+    return size, whole_number("random_state", random_state, 0)
+
+
+def _as_memberships(memberships: object) -> Table:
+    return as_table(memberships, "memberships")
+
+
+def _floats(table: Table) -> NDArray[Any]:
+    values = table.arrays[0]
+    return values if values.dtype == np.float32 else values.astype(np.float64, copy=False)

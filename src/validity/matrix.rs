@@ -1,0 +1,128 @@
+//! Reads a borrowed table of either float type, in any layout, as f64.
+
+use std::borrow::Cow;
+use std::ops::RangeInclusive;
+
+use ndarray::{ArrayView2, Axis};
+
+use crate::error::{Error, Result};
+use crate::runtime::{Runtime, chunks};
+use crate::simd::{Line, power_of_two_below};
+
+/// What reading one cell costs, in the multiply-adds that [`chunks`] counts.
+pub const READ_COST: usize = 16;
+/// Magnitudes whose cubes, and those of their differences, f64 holds with room to spare.
+const SAFE_MAGNITUDES: RangeInclusive<f64> = 1e-50..=1e50;
+
+#[derive(Clone, Copy)]
+pub enum Matrix<'a> {
+    Single(ArrayView2<'a, f32>),
+    Double(ArrayView2<'a, f64>),
+}
+
+impl Matrix<'_> {
+    pub fn dim(&self) -> (usize, usize) {
+        match self {
+            Self::Single(cells) => cells.dim(),
+            Self::Double(cells) => cells.dim(),
+        }
+    }
+
+    /// Hands `visit` each column and value of `row`.
+    #[inline(always)]
+    pub(super) fn read(&self, row: usize, mut visit: impl FnMut(usize, f64)) {
+        match self {
+            Self::Single(cells) => {
+                cells.row(row).iter().enumerate().for_each(|(k, &x)| visit(k, x.into()));
+            }
+            Self::Double(cells) => {
+                cells.row(row).iter().enumerate().for_each(|(k, &x)| visit(k, x))
+            }
+        }
+    }
+
+    /// Fills the lanes of `panel` with `rows` times `factor`. Spare lanes keep what they held.
+    pub(super) fn fill(
+        &self,
+        panel: &mut [Line<f64>],
+        rows: impl IntoIterator<Item = usize>,
+        factor: f64,
+    ) {
+        for (lane, row) in rows.into_iter().enumerate() {
+            self.read(row, |column, value| panel[column][lane] = value * factor);
+        }
+    }
+}
+
+/// Finite rows, read in a unit in which their distances neither overflow nor vanish.
+#[derive(Clone, Copy)]
+pub struct Points<'a> {
+    matrix: Matrix<'a>,
+    magnitude: f64,
+}
+
+impl<'a> Points<'a> {
+    pub fn new(matrix: Matrix<'a>, runtime: &Runtime) -> Result<Self> {
+        let (rows, columns) = matrix.dim();
+        let magnitudes = runtime.map(chunks(rows, columns * READ_COST), |rows| {
+            // The bits of magnitudes sort as their values do, with NaN above infinity.
+            let mut largest = 0;
+            for row in rows {
+                matrix.read(row, |_, value| largest = largest.max(value.abs().to_bits()));
+                if largest >= f64::INFINITY.to_bits() {
+                    return Err(non_finite(matrix, row));
+                }
+            }
+            Ok(f64::from_bits(largest))
+        })?;
+        Ok(Self { matrix, magnitude: magnitudes.into_iter().fold(0.0, f64::max) })
+    }
+
+    pub fn dim(&self) -> (usize, usize) {
+        self.matrix.dim()
+    }
+
+    /// In a unit that also suits values as large as `magnitude`.
+    pub(super) fn covering(self, magnitude: f64) -> Self {
+        Self { magnitude: self.magnitude.max(magnitude), ..self }
+    }
+
+    /// The power of two that values are divided by as they are read.
+    pub(super) fn unit(&self) -> f64 {
+        match SAFE_MAGNITUDES.contains(&self.magnitude) {
+            true => 1.0,
+            false => power_of_two_below::<f64>(self.magnitude),
+        }
+    }
+
+    pub(super) fn fill(&self, panel: &mut [Line<f64>], rows: impl IntoIterator<Item = usize>) {
+        self.matrix.fill(panel, rows, self.unit().recip());
+    }
+
+    pub(super) fn gather(&self, rows: &[usize], runtime: &Runtime) -> Result<Vec<Cow<'a, [f64]>>> {
+        rows.iter().map(|&row| runtime.check().map(|()| self.row(row))).collect()
+    }
+
+    /// Borrows the row where its layout and unit allow.
+    pub(super) fn row(&self, row: usize) -> Cow<'a, [f64]> {
+        if let Matrix::Double(cells) = self.matrix
+            && self.unit() == 1.0
+            && let Some(values) = cells.index_axis_move(Axis(0), row).to_slice()
+        {
+            return values.into();
+        }
+        let (mut values, factor) = (vec![0.0; self.dim().1], self.unit().recip());
+        self.matrix.read(row, |column, value| values[column] = value * factor);
+        values.into()
+    }
+}
+
+fn non_finite(matrix: Matrix, row: usize) -> Error {
+    let mut first = None;
+    matrix.read(row, |column, value| {
+        first = first.or((!value.is_finite()).then_some((column, value)));
+    });
+    let (column, value) = first.unwrap_or_default();
+    let problem = format!("is {value}, but must be finite; fill or drop such cells");
+    Error::Input { row: Some(row), column, problem }
+}

@@ -1,0 +1,24 @@
+//! Indices that judge a clustering, and the Sammon map.
+//!
+//! Every kernel runs its lanes across a tile of rows and computes in f64. The pairwise ones reduce
+//! distances as they come, so none holds a table of all pairs.
+
+mod crisp;
+mod matrix;
+mod memberships;
+mod principal;
+mod rand;
+mod sammon;
+mod sample;
+mod scatter;
+mod silhouette;
+mod tiles;
+
+pub use crisp::calinski_harabasz;
+pub use matrix::{Matrix, Points};
+pub use memberships::{Memberships, PartitionIndices};
+pub use rand::extended_adjusted_rand;
+pub use sammon::sammon;
+pub use sample::Sampling;
+pub use scatter::{ScatterIndices, scatter_indices};
+pub use silhouette::fuzzy_silhouette;

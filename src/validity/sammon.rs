@@ -1,0 +1,228 @@
+//! Sammon's map (1969): places in the plane whose distances match the rows', short ones above all.
+//!
+//! A sample of landmarks is mapped by Sammon's own iteration. Any other row is then placed where
+//! its stress against the landmarks is least.
+
+use std::borrow::Cow;
+
+use super::matrix::Points;
+use super::principal::principal_plane;
+use super::sample::Sampling;
+use super::tiles::{SQRT_COST, Tiles, for_each_distance, steps};
+use crate::error::Result;
+use crate::runtime::Runtime;
+use crate::simd::{Lanes, Line, Simd, with_simd};
+
+/// Sammon's "magic factor": the share of a Newton step that is tried first.
+const STEP_SIZE: f64 = 0.3;
+const MOST_HALVINGS: i32 = 20;
+const LEAST_GAIN: f64 = 1e-9;
+/// Each roughly halves a row's distance from its best place.
+const PLACING_STEPS: usize = 12;
+
+type Place = [f64; 2];
+
+/// A place for each row, in the rows' units.
+pub fn sammon(
+    points: Points,
+    max_iter: usize,
+    sampling: Sampling,
+    runtime: &Runtime,
+) -> Result<Vec<Place>> {
+    let rows = sampling.draw(sampling.size, points.dim().0, runtime)?;
+    let landmarks = points.gather(&rows, runtime)?;
+    let start = principal_plane(&landmarks, runtime)?;
+    let extent = start.as_flattened().iter().fold(1e-70, |extent, y| y.abs().max(extent));
+    let map = Map { points, rows, landmarks, extent };
+    let mut places = map.descend(start, max_iter, runtime)?;
+    if places.len() < points.dim().0 {
+        places = map.place_all(&places, runtime)?;
+    }
+    places.as_flattened_mut().iter_mut().for_each(|y| *y *= points.unit());
+    Ok(places)
+}
+
+struct Map<'a> {
+    points: Points<'a>,
+    /// The landmarks' rows and values.
+    rows: Vec<usize>,
+    landmarks: Vec<Cow<'a, [f64]>>,
+    /// The size of the map, by which small quantities are judged.
+    extent: f64,
+}
+
+/// One landmark's part of the stress, before normalising, and its Newton step.
+struct Slope {
+    stress: f64,
+    step: Place,
+}
+
+impl Map<'_> {
+    /// Shorter distances count as none.
+    fn floor(&self) -> f64 {
+        1e-12 * self.extent
+    }
+
+    fn descend(
+        &self,
+        mut places: Vec<Place>,
+        max_iter: usize,
+        runtime: &Runtime,
+    ) -> Result<Vec<Place>> {
+        let stress = |slopes: &[Slope]| slopes.iter().map(|slope| slope.stress).sum::<f64>();
+        let mut slopes = self.slopes(&places, runtime)?;
+        'descent: for iteration in 0..max_iter {
+            runtime.report("Sammon map", iteration, max_iter);
+            let before = stress(&slopes);
+            for halvings in 0..=MOST_HALVINGS {
+                let size = STEP_SIZE * 0.5_f64.powi(halvings);
+                let moved = |(place, slope): (&Place, &Slope)| {
+                    [0, 1].map(|axis| place[axis] + size * slope.step[axis])
+                };
+                let trial: Vec<Place> = places.iter().zip(&slopes).map(moved).collect();
+                let trial_slopes = self.slopes(&trial, runtime)?;
+                let gain = before - stress(&trial_slopes);
+                if gain > 0.0 {
+                    (places, slopes) = (trial, trial_slopes);
+                    match gain >= LEAST_GAIN * before {
+                        true => continue 'descent,
+                        false => break,
+                    }
+                }
+            }
+            break;
+        }
+        Ok(places)
+    }
+
+    fn slopes(&self, places: &[Place], runtime: &Runtime) -> Result<Vec<Slope>> {
+        let (rows, features) = (self.rows.len(), self.points.dim().1);
+        let tiles = Tiles { rows, row_cost: rows * (features + 4 * SQRT_COST), lines: features };
+        tiles.collect(runtime, |tile, panel, slopes| {
+            self.points.fill(panel, self.rows[tile.clone()].iter().copied());
+            let mut own = [Line::filled(0.0); 2];
+            for (lane, place) in places[tile.clone()].iter().enumerate() {
+                [own[0][lane], own[1][lane]] = *place;
+            }
+            let [stress, x, y] =
+                with_simd!(runtime.level, simd => self.tile_slopes(simd, panel, &own, places));
+            let slope = |lane: usize| Slope { stress: stress[lane], step: [x[lane], y[lane]] };
+            slopes.extend((0..tile.len()).map(slope));
+        })
+    }
+
+    /// The stress and the two coordinates of the step, for the landmarks in `panel`.
+    #[inline(always)]
+    fn tile_slopes<S: Simd>(
+        &self,
+        simd: S,
+        panel: &[Line<f64>],
+        own: &[Line<f64>; 2],
+        places: &[Place],
+    ) -> [Line<f64>; 3] {
+        let mut slopes = [Line::filled(0.0); 3];
+        let (zero, floor) = (Lanes::of(simd, 0.0), Lanes::of(simd, self.floor()));
+        for step in 0..steps(simd) {
+            let own = [Lanes::load(simd, &own[0], step), Lanes::load(simd, &own[1], step)];
+            let (mut stress, mut pull, mut curvature) = (zero, [zero; 2], [zero; 2]);
+            for_each_distance(
+                simd,
+                panel,
+                step,
+                &self.landmarks,
+                #[inline(always)]
+                |other, squared| {
+                    let (offset, mapped) = offset_from(own, places[other], floor);
+                    let wanted = squared.sqrt();
+                    // One division gives both reciprocals; it is zero for a duplicate row.
+                    let both = floor.lt(wanted).keep(zero.like(1.0) / (wanted * mapped));
+                    let (error, over_mapped) = (wanted - mapped, both * wanted);
+                    stress = (error * error).mul_add(both * mapped, stress);
+                    for axis in 0..2 {
+                        let cosine = offset[axis] * over_mapped;
+                        pull[axis] = (error * both).mul_add(offset[axis], pull[axis]);
+                        curvature[axis] += error * both - cosine * cosine * over_mapped;
+                    }
+                },
+            );
+            stress.store(&mut slopes[0], step);
+            for axis in 0..2 {
+                let curvature = curvature[axis].abs().max(zero.like(1e-12 / self.extent));
+                (pull[axis] / curvature).store(&mut slopes[1 + axis], step);
+            }
+        }
+        slopes
+    }
+
+    fn place_all(&self, places: &[Place], runtime: &Runtime) -> Result<Vec<Place>> {
+        let (rows, features) = self.points.dim();
+        let row_cost = places.len() * (features + 2 * SQRT_COST * PLACING_STEPS);
+        let tiles = Tiles { rows, row_cost, lines: features };
+        tiles.collect(runtime, |tile, panel, placed| {
+            runtime.report("placing rows", tile.start, rows);
+            self.points.fill(panel, tile.clone());
+            let [x, y] = with_simd!(runtime.level, simd => self.place_tile(simd, panel, places));
+            placed.extend((0..tile.len()).map(|lane| [x[lane], y[lane]]));
+        })
+    }
+
+    /// Starts each row at its nearest landmark and lowers its stress by majorisation: with
+    /// `w = 1 / A`, a step goes to `(sum w y_l + sum (y - y_l) / B) / sum w`.
+    #[inline(always)]
+    fn place_tile<S: Simd>(
+        &self,
+        simd: S,
+        panel: &[Line<f64>],
+        places: &[Place],
+    ) -> [Line<f64>; 2] {
+        let mut placed = [Line::filled(0.0); 2];
+        let (zero, floor) = (Lanes::of(simd, 0.0), Lanes::of(simd, self.floor()));
+        for step in 0..steps(simd) {
+            let (mut closest, mut total, mut own, mut anchor) = (zero, zero, [zero; 2], [zero; 2]);
+            for_each_distance(
+                simd,
+                panel,
+                step,
+                &self.landmarks,
+                #[inline(always)]
+                |other, squared| {
+                    let weight = zero.like(1.0) / squared.sqrt().max(floor);
+                    for axis in 0..2 {
+                        let place = zero.like(places[other][axis]);
+                        own[axis] = closest.lt(weight).select(place, own[axis]);
+                        anchor[axis] = weight.mul_add(place, anchor[axis]);
+                    }
+                    (closest, total) = (closest.max(weight), total + weight);
+                },
+            );
+            // Exactly on a landmark, a row would have no direction in which to leave it.
+            own[0] += floor;
+            for _ in 0..PLACING_STEPS {
+                let mut sum = anchor;
+                for &place in places {
+                    let (offset, mapped) = offset_from(own, place, floor);
+                    let over_mapped = zero.like(1.0) / mapped;
+                    sum = [
+                        offset[0].mul_add(over_mapped, sum[0]),
+                        offset[1].mul_add(over_mapped, sum[1]),
+                    ];
+                }
+                own = [sum[0] / total, sum[1] / total];
+            }
+            own[0].store(&mut placed[0], step);
+            own[1].store(&mut placed[1], step);
+        }
+        placed
+    }
+}
+
+/// The vector from `place` to each of `own`, and its length or `floor`.
+#[inline(always)]
+fn offset_from<S: Simd>(
+    own: [Lanes<S, f64>; 2],
+    place: Place,
+    floor: Lanes<S, f64>,
+) -> ([Lanes<S, f64>; 2], Lanes<S, f64>) {
+    let (x, y) = (own[0] - floor.like(place[0]), own[1] - floor.like(place[1]));
+    ([x, y], x.mul_add(x, y * y).sqrt().max(floor))
+}

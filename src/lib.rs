@@ -7,6 +7,7 @@
 
 #[cfg(feature = "python")]
 mod bindings;
+pub mod density;
 pub mod error;
 pub mod runtime;
 pub mod simd;

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from vsfcm._core import __version__
+from vsfcm._density import PeakClusters, Peaks, cdci, density_peaks, hdcci
 from vsfcm._warnings import ClippingWarning, CollapseWarning, ConvergenceWarning, VSFCMWarning
 
 if TYPE_CHECKING:
@@ -13,8 +14,13 @@ __all__ = [
     "ClippingWarning",
     "CollapseWarning",
     "ConvergenceWarning",
+    "PeakClusters",
+    "Peaks",
     "VSFCMWarning",
     "__version__",
+    "cdci",
+    "density_peaks",
+    "hdcci",
 ]
 
 _LAZY_MODULES = ("metrics",)

@@ -1,6 +1,7 @@
 //! The `vsfcm._core` module. It converts arguments, releases the GIL and maps errors; no more.
 
 mod call;
+mod density;
 mod validity;
 
 use pyo3::prelude::*;
@@ -16,5 +17,6 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(simd_levels, module)?)?;
     validity::register(module)?;
+    density::register(module)?;
     Ok(())
 }

@@ -1,0 +1,153 @@
+//! Finds each point's nearest denser point (`delta`, eq. 9).
+
+use std::sync::Mutex;
+
+use super::metric::{Span, larger, smaller};
+use super::pairs::Pairs;
+use super::space::{Meeting, Others, Space, lock};
+use super::tile::Tile;
+use super::tree::{LEAF, Tree};
+use crate::error::Result;
+use crate::simd::{Lanes, Line, Simd, with_simd};
+
+/// The points from the densest down; ties go by row.
+pub fn ranking(tree: &Tree, densities: &[u32]) -> Vec<u32> {
+    let keys = tree.points.iter().zip(densities).zip(0..);
+    let mut keyed: Vec<_> = keys.map(|((point, &rho), place)| (!rho, point.row, place)).collect();
+    keyed.sort_unstable_by_key(|&(rho, row, _)| u64::from(rho) << 32 | u64::from(row));
+    keyed.iter().map(|key| key.2).collect()
+}
+
+/// For each point, the distance to the nearest one ranked before it, and that one's rank; the
+/// earlier rank wins a tie. The first point gets its largest distance.
+pub fn nearest_denser(space: &Space, ranking: &[u32]) -> Result<(Vec<f64>, Vec<u32>)> {
+    let search = Search::new(&space.tree, ranking);
+    // Leaves whose boxes all but touch can hardly be ruled out, so each such tile is measured once
+    // for both sides. In wide data that is nearly every tile that matters.
+    let touching = |boxes: Span| boxes.near <= boxes.far / 16.0;
+    let visit_touching = |tile: &mut Tile, meeting: Meeting, (): &mut ()| {
+        if touching(meeting.boxes) && meeting.node.height == 0 {
+            let reach = search.reach(tile.leaf).max(search.reach(meeting.node.index));
+            if meeting.span.near <= reach {
+                search.improve(tile, meeting)?;
+            }
+        }
+        Ok(touching(meeting.boxes))
+    };
+    space.walk("nearest denser rows", Others::Later, visit_touching, drop)?;
+    let visit_rest = |tile: &mut Tile, meeting: Meeting, (): &mut ()| {
+        let in_reach = meeting.span.near <= search.reach(tile.leaf);
+        if in_reach && meeting.node.height == 0 && !touching(meeting.boxes) {
+            search.improve(tile, meeting)?;
+        }
+        Ok(in_reach)
+    };
+    space.walk("distant denser rows", Others::All, visit_rest, drop)?;
+
+    let (points, first) = (space.tree.points.len(), ranking[0] as usize);
+    let found = || search.found.iter().map(lock);
+    let mut distances: Vec<_> = found().flat_map(|leaf| leaf.distances).take(points).collect();
+    distances[first] = (0..points).map(|point| space.tree.distance(first, point)).fold(0.0, larger);
+    Ok((distances, found().flat_map(|leaf| leaf.parents).take(points).collect()))
+}
+
+/// The best so far for the points of one leaf.
+struct Found {
+    distances: [f64; LEAF],
+    parents: [u32; LEAF],
+    /// The greatest of the distances.
+    reach: f64,
+}
+
+struct Search {
+    /// Ranks as the bits of normal floats, which sort alike and compare in the distances' lanes.
+    ranks: Vec<Line<f32>>,
+    found: Vec<Mutex<Found>>,
+}
+
+const FIRST_RANK: u32 = f32::MIN_POSITIVE.to_bits();
+
+impl Search {
+    fn new(tree: &Tree, ranking: &[u32]) -> Self {
+        // NaN ranks neither before nor after, which leaves out the padding of the last leaf.
+        let mut ranks = vec![Line::filled(f64::NAN); tree.leaves()];
+        for (&point, rank) in ranking.iter().zip(FIRST_RANK..) {
+            ranks[point as usize / LEAF][point as usize % LEAF] = f32::from_bits(rank);
+        }
+        let nothing_found = |ranks: &Line<f32>| {
+            let seeks = |i: usize| ranks[i] > f32::from_bits(FIRST_RANK);
+            let distances = std::array::from_fn(|i| if seeks(i) { f64::INFINITY } else { 0.0 });
+            Mutex::new(Found { distances, parents: [0; LEAF], reach: f64::INFINITY })
+        };
+        Self { found: ranks.iter().map(nothing_found).collect(), ranks }
+    }
+
+    fn reach(&self, leaf: usize) -> f64 {
+        lock(&self.found[leaf]).reach
+    }
+
+    /// Offers each pair of a tile to its later point.
+    fn improve(&self, tile: &mut Tile, meeting: Meeting) -> Result<()> {
+        tile.measure(meeting)?;
+        let leaves = [tile.leaf, meeting.node.index];
+        if leaves.iter().all(|&leaf| self.reach(leaf) < tile.extremes[0].near) {
+            return Ok(());
+        }
+        let pairs =
+            with_simd!(tile.space.runtime.level, simd => self.candidates(simd, tile, leaves));
+        pairs.for_each(|i, j| {
+            let ranks = [self.ranks[leaves[0]][i], self.ranks[leaves[1]][j]].map(f32::to_bits);
+            let later = usize::from(ranks[0] < ranks[1]);
+            let offer = (tile.distance(i, j), ranks[1 - later] - FIRST_RANK);
+            let (mut found, place) = (lock(&self.found[leaves[later]]), [i, j][later]);
+            if offer < (found.distances[place], found.parents[place]) {
+                (found.distances[place], found.parents[place]) = offer;
+            }
+        });
+        for leaf in leaves {
+            let mut found = lock(&self.found[leaf]);
+            found.reach =
+                f64::from_bits(found.distances.iter().fold(0, |most, d| d.to_bits().max(most)));
+        }
+        Ok(())
+    }
+
+    /// The pairs that may be the best for their later point, both in this tile and so far.
+    #[inline(always)]
+    fn candidates<S: Simd>(&self, simd: S, tile: &Tile, leaves: [usize; 2]) -> Pairs {
+        let (row_ranks, column_ranks) = (&self.ranks[leaves[0]], &self.ranks[leaves[1]]);
+        let (lines, none) = (&tile.squares[..tile.rows.len()], Lanes::splat(simd, f32::INFINITY));
+        let mut limits = [Line::<f32>::filled(f64::INFINITY); 2];
+        for (i, line) in lines.iter().enumerate() {
+            let (rank, mut least) = (Lanes::splat(simd, row_ranks[i]), none);
+            for step in 0..Lanes::<S, f32>::STEPS {
+                let (squares, ranks) =
+                    (Lanes::load(simd, line, step), Lanes::load(simd, column_ranks, step));
+                least = least.min(ranks.lt(rank).select(squares, none));
+                let columns = Lanes::load(simd, &limits[1], step);
+                rank.lt(ranks).select(columns.min(squares), columns).store(&mut limits[1], step);
+            }
+            limits[0][i] = least.least() as f32;
+        }
+        for (limits, leaf) in limits.iter_mut().zip(leaves) {
+            let distances = lock(&self.found[leaf]).distances;
+            for (limit, distance) in limits.iter_mut().zip(distances) {
+                *limit = tile.slack.ceiling(smaller(distance, tile.slack.span(*limit).far));
+            }
+        }
+        let mut pairs = tile.all();
+        for (i, (word, line)) in pairs.0.iter_mut().zip(lines).enumerate() {
+            let (rank, row_limit) =
+                (Lanes::splat(simd, row_ranks[i]), Lanes::splat(simd, limits[0][i]));
+            let mut close = 0;
+            for step in 0..Lanes::<S, f32>::STEPS {
+                let row_is_later = Lanes::load(simd, column_ranks, step).lt(rank);
+                let limit = row_is_later.select(row_limit, Lanes::load(simd, &limits[1], step));
+                close |=
+                    Lanes::load(simd, line, step).le(limit).bits() << (step * Lanes::<S, f32>::LEN);
+            }
+            *word &= close;
+        }
+        pairs
+    }
+}

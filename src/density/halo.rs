@@ -1,0 +1,68 @@
+//! Labels the points of DPC, and finds the density at each cluster's border.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use super::space::{Meeting, Others, Space};
+use super::tile::Tile;
+use super::tree::{LEAF, PerNode};
+use crate::error::Result;
+
+/// Every point but the centres takes its parent's label. `parents` holds ranks.
+pub fn labels(ranking: &[u32], parents: &[u32], centers: &[usize]) -> Vec<u32> {
+    let mut labels = vec![u32::MAX; ranking.len()];
+    centers.iter().zip(0..).for_each(|(&center, label)| labels[center] = label);
+    for point in ranking.iter().map(|&point| point as usize) {
+        if labels[point] == u32::MAX {
+            labels[point] = labels[ranking[parents[point] as usize] as usize];
+        }
+    }
+    labels
+}
+
+/// The greatest density in a node, and its label if it has only one.
+type Summary = (u32, Option<u32>);
+
+fn join(parts: impl Iterator<Item = Summary>) -> Summary {
+    parts.reduce(|a, b| (a.0.max(b.0), a.1.filter(|_| a.1 == b.1))).unwrap_or_default()
+}
+
+/// For each cluster, the greatest sum of two densities over the pairs nearer than `radius` that
+/// have just one point in it.
+pub fn borders(
+    space: &Space,
+    radius: f64,
+    densities: &[u32],
+    labels: &[u32],
+    clusters: usize,
+) -> Result<Vec<u32>> {
+    let borders: Vec<_> = (0..clusters).map(|_| AtomicU32::new(0)).collect();
+    let border = |point: usize| &borders[labels[point] as usize];
+    let leaves = densities.chunks(LEAF).zip(labels.chunks(LEAF));
+    let leaves =
+        leaves.map(|(rho, labels)| join(rho.iter().zip(labels).map(|(&r, &l)| (r, Some(l)))));
+    let summaries =
+        PerNode::from_leaves(leaves.collect(), |children| join(children.iter().copied()));
+    let visit = |tile: &mut Tile, meeting: Meeting, (): &mut ()| {
+        let (densest, label) = *summaries.at(meeting.node);
+        let may_raise = |point: usize| {
+            label != Some(labels[point]) && densities[point] + densest > border(point).load(Relaxed)
+        };
+        if meeting.span.near >= radius || !tile.rows.clone().any(may_raise) {
+            return Ok(false);
+        } else if meeting.node.height == 0 {
+            tile.measure(meeting)?;
+            tile.nearer_than(radius).for_each(|i, j| {
+                let (a, b) = (tile.rows.start + i, tile.columns.start + j);
+                let sum = densities[a] + densities[b];
+                for point in [a, b] {
+                    if labels[a] != labels[b] && sum > border(point).load(Relaxed) {
+                        border(point).fetch_max(sum, Relaxed);
+                    }
+                }
+            });
+        }
+        Ok(true)
+    };
+    space.walk("borders", Others::All, visit, drop)?;
+    Ok(borders.into_iter().map(AtomicU32::into_inner).collect())
+}

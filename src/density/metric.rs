@@ -1,0 +1,89 @@
+//! The exact Euclidean distance, which decides every comparison.
+//!
+//! It is unfused and summed in one fixed order, so it has the same bits on every CPU. Rounding is
+//! monotonic, so the same sum over the gaps between two boxes bounds it with no allowance.
+
+use crate::simd::{Level, power_of_two_below, with_simd};
+
+/// Partial sums, enough to fill the widest vector.
+const SUMS: usize = 8;
+/// The squares of smaller distances lose precision.
+pub const LEAST_DISTANCE: f64 = 1.5e-154;
+
+/// Bounds on the distances between two sets of points.
+#[derive(Clone, Copy, Debug)]
+pub struct Span {
+    pub near: f64,
+    pub far: f64,
+}
+
+#[derive(Clone, Copy)]
+pub struct Metric {
+    pub level: Level,
+    /// The power of two by which distances exceed those in the input's units.
+    pub scale: f64,
+}
+
+/// The power of two that brings `extent` near `2^exponent`, or as near as a float allows.
+pub fn scale_to(exponent: i32, extent: f64) -> f64 {
+    power_of_two_below::<f64>(2f64.powi(exponent) / extent)
+}
+
+impl Metric {
+    /// For data whose widest column has the range `extent`.
+    pub fn new(level: Level, extent: f64) -> Self {
+        // Large squares leave the most room for those of small differences.
+        Self { level, scale: scale_to(480, extent) }
+    }
+
+    #[inline]
+    pub fn distance(self, x: &[f64], y: &[f64]) -> f64 {
+        self.length([x, y], |[x, y]| x - y)
+    }
+
+    /// A box is its least corner followed by its greatest.
+    #[inline]
+    pub fn span(self, a: &[f64], b: &[f64]) -> Span {
+        let ((a_low, a_high), (b_low, b_high)) = (a.split_at(a.len() / 2), b.split_at(a.len() / 2));
+        let corners = [a_low, a_high, b_low, b_high];
+        Span {
+            near: self.length(corners, |[al, ah, bl, bh]| larger(larger(al - bh, bl - ah), 0.0)),
+            far: self.length(corners, |[al, ah, bl, bh]| larger(ah - bl, bh - al)),
+        }
+    }
+
+    #[inline(always)]
+    fn length<const N: usize>(self, inputs: [&[f64]; N], side: impl Fn([f64; N]) -> f64) -> f64 {
+        let square = |values| (side(values) * self.scale) * (side(values) * self.scale);
+        let (width, blocks) = (inputs[0].len(), inputs[0].len() / SUMS);
+        let mut sum = 0.0;
+        if blocks > 0 {
+            let s = with_simd!(self.level, _simd => {
+                let inputs = inputs.map(|input| &input.as_chunks::<SUMS>().0[..blocks]);
+                let mut sums = [0.0; SUMS];
+                for block in 0..blocks {
+                    for (k, sum) in sums.iter_mut().enumerate() {
+                        *sum += square(std::array::from_fn(|i| inputs[i][block][k]));
+                    }
+                }
+                sums
+            });
+            sum = ((s[0] + s[1]) + (s[2] + s[3])) + ((s[4] + s[5]) + (s[6] + s[7]));
+        }
+        for k in blocks * SUMS..width {
+            sum += square(std::array::from_fn(|i| inputs[i][k]));
+        }
+        sum.sqrt()
+    }
+}
+
+/// One instruction, where `f64::max` spends more on NaN.
+#[inline(always)]
+pub fn larger(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
+
+#[inline(always)]
+pub fn smaller(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
+}

@@ -1,0 +1,50 @@
+//! Counts each point's neighbours (`rho`, the local density).
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use super::space::{Meeting, Others, Space, lock};
+use super::tile::Tile;
+use super::tree::{LEAF, Node, PerNode};
+use crate::error::Result;
+
+/// For each point, the number of other rows nearer than `radius`.
+pub fn densities(space: &Space, radius: f64) -> Result<Vec<u32>> {
+    let tree = &space.tree;
+    let counts: Vec<_> = (0..tree.leaves()).map(|_| Mutex::new([0; LEAF])).collect();
+    let add = |leaf: usize, sums: [u32; LEAF]| {
+        lock(&counts[leaf]).iter_mut().zip(sums).for_each(|(count, sum)| *count += sum);
+    };
+    // Neighbours that all the points of a node have in common.
+    let zeros = counts.iter().map(|_| AtomicU32::new(0)).collect();
+    let shared = PerNode::from_leaves(zeros, |_| AtomicU32::new(0));
+    let visit = |tile: &mut Tile, meeting: Meeting, (): &mut ()| {
+        let (Meeting { node, span, .. }, own) = (meeting, Node::leaf(tile.leaf));
+        if span.near >= radius {
+            return Ok(false);
+        } else if span.far < radius && node != own {
+            shared.at(own).fetch_add(*tree.weights.at(node), Relaxed);
+            shared.at(node).fetch_add(*tree.weights.at(own), Relaxed);
+            return Ok(false);
+        } else if node.height == 0 {
+            tile.measure(meeting)?;
+            let pairs = tile.nearer_than(radius);
+            if !pairs.is_empty() {
+                add(tile.leaf, tile.row_sums(&pairs));
+                let rows = &tree.points[tile.rows.clone()];
+                add(node.index, pairs.column_sums(space.runtime.level, rows));
+            }
+        }
+        Ok(true)
+    };
+    space.walk("densities", Others::Later, visit, drop)?;
+
+    let mut densities = Vec::with_capacity(tree.points.len());
+    for (leaf, points) in tree.points.chunks(LEAF).enumerate() {
+        let ancestors = shared.0.iter().enumerate().map(|(height, nodes)| &nodes[leaf >> height]);
+        let common: u32 = ancestors.map(|count| count.load(Relaxed)).sum();
+        let counts = *lock(&counts[leaf]);
+        densities.extend(points.iter().zip(counts).map(|(p, count)| common + count + p.weight - 1));
+    }
+    Ok(densities)
+}

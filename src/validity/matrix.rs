@@ -31,13 +31,11 @@ impl Matrix<'_> {
     /// Hands `visit` each column and value of `row`.
     #[inline(always)]
     pub(super) fn read(&self, row: usize, mut visit: impl FnMut(usize, f64)) {
+        // Indexing inlines into a tight loop, which ndarray's iterators do not.
+        let columns = 0..self.dim().1;
         match self {
-            Self::Single(cells) => {
-                cells.row(row).iter().enumerate().for_each(|(k, &x)| visit(k, x.into()));
-            }
-            Self::Double(cells) => {
-                cells.row(row).iter().enumerate().for_each(|(k, &x)| visit(k, x))
-            }
+            Self::Single(cells) => columns.for_each(|k| visit(k, cells[[row, k]].into())),
+            Self::Double(cells) => columns.for_each(|k| visit(k, cells[[row, k]])),
         }
     }
 

@@ -1,6 +1,7 @@
 //! Checked memberships, and the indices that need nothing else.
 
 use std::f64::consts::LN_2;
+use std::hint::select_unpredictable;
 
 use super::matrix::{Matrix, READ_COST};
 use super::tiles::{TILE, Tiles, steps};
@@ -70,9 +71,11 @@ impl<'a> Memberships<'a> {
     pub(super) fn leaders(&self, row: usize) -> Leaders {
         let mut top = Leaders::default();
         self.0.read(row, |cluster, share| {
-            top.cluster = if share > top.first { cluster } else { top.cluster };
-            top.second = top.second.max(top.first.min(share));
-            top.first = top.first.max(share);
+            // Unlike `max` and `min`, which mind NaN, each comparison is one instruction.
+            let lesser = if share < top.first { share } else { top.first };
+            top.cluster = select_unpredictable(share > top.first, cluster, top.cluster);
+            top.second = if lesser > top.second { lesser } else { top.second };
+            top.first = if share > top.first { share } else { top.first };
             top.sum += share;
         });
         top
@@ -105,8 +108,10 @@ impl<'a> Memberships<'a> {
 }
 
 fn check_row(matrix: Matrix, row: usize) -> Result<()> {
-    let (mut sum, mut least) = (0.0, 0.0_f64);
-    matrix.read(row, |_, share| (sum, least) = (sum + share, least.min(share)));
+    let (mut sum, mut least) = (0.0, 0.0);
+    matrix.read(row, |_, share| {
+        (sum, least) = (sum + share, if share < least { share } else { least });
+    });
     if least == 0.0 && sum <= LARGEST_SUM {
         return Ok(());
     }

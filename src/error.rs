@@ -27,7 +27,7 @@ pub enum Error {
     #[error("X[{}, {column}] {problem}", row.map_or(":".into(), |row| row.to_string()))]
     Input { row: Option<usize>, column: usize, problem: String },
     #[error(
-        "c={clusters} clusters need as many distinct rows, but the data has {distinct}; \
+        "c={clusters} clusters need as many distinct rows, but the data has only {distinct}; \
          lower c, or transpose the table if its samples are columns (rows are samples)"
     )]
     TooFewRows { clusters: usize, distinct: usize },

@@ -7,8 +7,12 @@
 
 #[cfg(feature = "python")]
 mod bindings;
+pub mod data;
 pub mod density;
 pub mod error;
+pub mod fit;
+pub mod fuzzy;
+pub mod methods;
 pub mod runtime;
 pub mod simd;
 pub mod validity;

@@ -175,8 +175,16 @@ pub fn chunks(
     item_cost: usize,
 ) -> impl ExactSizeIterator<Item = Range<usize>> + Clone + Send {
     let worthwhile = items.saturating_mul(item_cost) / LEAST_CHUNK_COST;
-    let count = worthwhile.clamp(1, MOST_CHUNKS).min(items);
-    (0..count).map(move |chunk| chunk * items / count..(chunk + 1) * items / count)
+    even_ranges(items, worthwhile.clamp(1, MOST_CHUNKS))
+}
+
+/// Cuts `0..items` into at most `count` ranges whose lengths differ by at most 1.
+pub fn even_ranges(
+    items: usize,
+    count: usize,
+) -> impl ExactSizeIterator<Item = Range<usize>> + Clone + Send {
+    let count = count.min(items);
+    (0..count).map(move |range| range * items / count..(range + 1) * items / count)
 }
 
 /// Holds back results that finish early until those before them have been merged.

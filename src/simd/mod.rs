@@ -12,7 +12,7 @@ pub mod sweep;
 mod transpose;
 
 pub use fearless_simd::{Level, Simd};
-pub use lanes::{Lanes, Mask};
+pub use lanes::{Lanes, Mask, Vector};
 pub use power::Power;
 pub use real::{Line, Real, power_of_two_below};
 pub use transpose::{rows_to_panel, sum_each};

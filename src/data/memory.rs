@@ -1,0 +1,55 @@
+//! Large buffers, whose allocation fails with an error rather than by aborting the process.
+
+use bytemuck::Zeroable;
+use memmap2::MmapMut;
+use ndarray::Array2;
+
+use crate::error::{Error, Result};
+use crate::simd::{Line, Real};
+
+const HUGE_PAGE: usize = 2 << 20;
+
+pub fn zeros(rows: usize, columns: usize) -> Result<Array2<f64>> {
+    let values = zeroed(rows.saturating_mul(columns))?;
+    Ok(Array2::from_shape_vec((rows, columns), values).expect("as many values as cells"))
+}
+
+fn zeroed<T: Zeroable>(count: usize) -> Result<Vec<T>> {
+    bytemuck::allocation::try_zeroed_vec(count)
+        .map_err(|()| Error::Memory { bytes: count.saturating_mul(size_of::<T>()) })
+}
+
+/// Lines of either float type.
+pub(super) enum Lines {
+    Heap(Vec<Line<f64>>),
+    Mapped(MmapMut),
+}
+
+impl Lines {
+    pub fn new(count: usize) -> Result<Self> {
+        let bytes = count.saturating_mul(size_of::<Line<f64>>());
+        if bytes < 2 * HUGE_PAGE {
+            return zeroed(count).map(Self::Heap);
+        }
+        let length = bytes.next_multiple_of(HUGE_PAGE);
+        let map = MmapMut::map_anon(length).map_err(|_| Error::Memory { bytes })?;
+        // Faulting in small pages costs as much as several iterations. A refusal costs only that.
+        #[cfg(target_os = "linux")]
+        let _ = map.advise(memmap2::Advice::HugePage);
+        Ok(Self::Mapped(map))
+    }
+
+    pub fn get<F: Real>(&self) -> &[Line<F>] {
+        match self {
+            Self::Heap(lines) => bytemuck::cast_slice(lines),
+            Self::Mapped(bytes) => bytemuck::cast_slice(bytes),
+        }
+    }
+
+    pub fn get_mut<F: Real>(&mut self) -> &mut [Line<F>] {
+        match self {
+            Self::Heap(lines) => bytemuck::cast_slice_mut(lines),
+            Self::Mapped(bytes) => bytemuck::cast_slice_mut(bytes),
+        }
+    }
+}

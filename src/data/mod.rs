@@ -1,0 +1,20 @@
+//! The input: where it lies, how it is scaled, and how it reaches the kernels in tiles.
+
+mod findings;
+mod memory;
+mod rows;
+mod sample;
+mod scaler;
+mod scaling;
+mod space;
+mod statistics;
+mod table;
+
+pub use findings::Findings;
+pub use memory::zeros;
+pub use rows::{Reader, Rows, Tile, Work};
+pub use sample::{Draw, Sample};
+pub use scaling::{Column, Logarithm, RowScaling, Scaling, ViewScaling};
+pub use space::Space;
+pub use statistics::{ColumnStatistics, Statistics};
+pub use table::{Shape, Table, View};

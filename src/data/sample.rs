@@ -1,0 +1,118 @@
+//! Copies chosen rows out of a table, scaled and in `f64`.
+
+use ndarray::{Array2, Axis};
+use serde::{Deserialize, Serialize};
+
+use super::scaler::Scaler;
+use super::{Rows, zeros};
+use crate::error::Result;
+use crate::runtime::{Runtime, chunks};
+use crate::simd::{Line, Real};
+
+/// Which rows to take. Rows of weight 0 are never taken.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Draw {
+    /// Every row, with its own weight.
+    All,
+    /// With the rows laid end to end, each as long as its weight, those at these ascending
+    /// positions. A row's weight in the sample is the number of positions that fall in it.
+    At(Vec<f64>),
+}
+
+impl Draw {
+    /// One position in each of `count` equal parts of `weight`, so sorted data is covered evenly.
+    pub fn stratified(weight: f64, count: usize, rng: &mut fastrand::Rng) -> Self {
+        Self::At((0..count).map(|part| (part as f64 + rng.f64()) / count as f64 * weight).collect())
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Sample {
+    /// Places in the whole input.
+    pub indices: Vec<usize>,
+    pub rows: Array2<f64>,
+    pub weights: Vec<f64>,
+}
+
+impl Sample {
+    pub fn append(&mut self, other: &Self) {
+        self.indices.extend(&other.indices);
+        self.weights.extend(&other.weights);
+        self.rows.append(Axis(0), other.rows.view()).expect("samples of one source");
+    }
+
+    pub fn select(&self, places: &[usize]) -> Self {
+        Self {
+            indices: places.iter().map(|&place| self.indices[place]).collect(),
+            rows: self.rows.select(Axis(0), places),
+            weights: places.iter().map(|&place| self.weights[place]).collect(),
+        }
+    }
+
+    /// Puts the column's mean, which is zero once scaled, in each gap.
+    pub fn filled(mut self) -> Self {
+        self.rows.mapv_inplace(|value| if value.is_nan() { 0.0 } else { value });
+        self
+    }
+}
+
+impl Rows<'_> {
+    pub fn draw(&self, draw: &Draw, runtime: &Runtime) -> Result<Sample> {
+        let present = (0..self.table.shape.rows).filter(|&row| self.weight_of(row) > 0.0);
+        let Draw::At(positions) = draw else { return self.pick(present.collect(), runtime) };
+        let hits: Vec<usize> = if self.table.weights().is_none() {
+            let last = self.table.shape.rows.checked_sub(1);
+            positions.iter().filter_map(|&position| Some(last?.min(position as usize))).collect()
+        } else {
+            let (mut present, mut row, mut end) = (present, None, f64::NEG_INFINITY);
+            let row_at = |&position: &f64| {
+                while end <= position
+                    && let Some(next) = present.next()
+                {
+                    (row, end) = (Some(next), end.max(0.0) + self.weight_of(next));
+                }
+                row
+            };
+            positions.iter().filter_map(row_at).collect()
+        };
+        let (rows, weights) = hits.chunk_by(|a, b| a == b).map(|h| (h[0], h.len() as f64)).unzip();
+        Ok(Sample { weights, ..self.pick(rows, runtime)? })
+    }
+
+    /// The given rows, with their own weights.
+    pub fn pick(&self, indices: Vec<usize>, runtime: &Runtime) -> Result<Sample> {
+        let mut rows = zeros(indices.len(), self.width())?;
+        let mut rest = rows.as_slice_mut().expect("a new array is contiguous");
+        let tasks = chunks(indices.len().div_ceil(f64::ROWS), 32 * f64::ROWS * self.width());
+        let tasks = tasks.map(|panels| {
+            let part =
+                &indices[panels.start * f64::ROWS..indices.len().min(panels.end * f64::ROWS)];
+            (part, rest.split_off_mut(..part.len() * self.width()).expect("room for every row"))
+        });
+        let scaler = Scaler::new::<f64>(self.scaling());
+        let scratch = || (Line::zeros(self.table.width()), Line::zeros(self.width()));
+        let copy = |(raw, panel): &mut (Vec<_>, Vec<_>), (part, out): (&[usize], &mut [f64])| {
+            let blocks = out.chunks_mut((f64::ROWS * self.width()).max(1));
+            for (indices, block) in part.chunks(f64::ROWS).zip(blocks) {
+                self.table.pick(indices, raw);
+                scaler.apply(runtime.level, raw, None, panel);
+                for (k, line) in panel.iter().enumerate() {
+                    block[k..]
+                        .iter_mut()
+                        .step_by(panel.len())
+                        .zip(&**line)
+                        .for_each(|(a, b)| *a = *b);
+                }
+            }
+            Ok(())
+        };
+        runtime.fold(tasks, scratch, copy, |()| ())?;
+        let weights = indices.iter().map(|&row| self.weight_of(row)).collect();
+        let indices = indices.into_iter().map(|row| self.table.first_row + row).collect();
+        Ok(Sample { indices, rows, weights })
+    }
+
+    fn weight_of(&self, row: usize) -> f64 {
+        self.table.weights().map_or(1.0, |weights| weights[row])
+    }
+}

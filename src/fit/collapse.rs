@@ -1,0 +1,51 @@
+//! Notices when a fit has lost its clusters, and finds an `m` that would keep them.
+
+use fastrand::Rng;
+use ndarray::Array2;
+
+use super::auto::fuzzifier::{GRAM_ROWS, safe_m};
+use super::pilot::Data;
+use crate::error::Result;
+use crate::fuzzy::Solution;
+
+/// Centres coincide within this share of their clusters' mean squared distance.
+const COINCIDENT: f64 = 1e-3;
+/// Memberships are flat if the mean top one is within this share of `1 / c`.
+const FLAT: f64 = 0.05;
+
+/// If the solution has collapsed, a lower `m`.
+pub fn safer_m(
+    data: Data,
+    solution: &Solution,
+    start: &Array2<f64>,
+    seed: u64,
+) -> Result<Option<f64>> {
+    let clusters = solution.model.clusters() as f64;
+    let is_flat = solution.moments.confidence / data.space.weight < (1.0 + FLAT) / clusters;
+    if clusters == 1.0 || !(is_flat || centers_coincide(data, solution)) {
+        return Ok(None);
+    }
+    let sample = data.sample(GRAM_ROWS / 2, &mut Rng::with_seed(seed))?;
+    let halved = 1.0 + (solution.model.assignment.m() - 1.0) / 2.0;
+    Ok(Some(safe_m(data, &sample, start)?.min(halved)))
+}
+
+fn centers_coincide(data: Data, Solution { model, moments, .. }: &Solution) -> bool {
+    let mut spreads = moments.spreads(model);
+    if let Some(offsets) = &model.offsets {
+        spreads -= offsets;
+    }
+    let mut factors = vec![1.0; data.space.width()];
+    for (view, &factor) in data.space.views.iter().zip(model.assignment.factors()) {
+        factors[view.clone()].fill(factor);
+    }
+    let is_near = |i: usize, other: usize| {
+        let mut room = COINCIDENT * spreads[i].min(spreads[other]);
+        factors.iter().enumerate().all(|(k, factor)| {
+            let weight = model.weights.as_ref().map_or(1.0, |w| w[[i, k]].max(w[[other, k]]));
+            room -= factor * weight * (model.centers[[i, k]] - model.centers[[other, k]]).powi(2);
+            room >= 0.0
+        })
+    };
+    (0..model.clusters()).any(|i| (0..i).any(|other| is_near(i, other)))
+}

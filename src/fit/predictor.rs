@@ -1,0 +1,68 @@
+//! All that a fit keeps in order to place new rows.
+
+use ndarray::{Array1, Array2};
+
+use crate::data::{Draw, Findings, Rows, Scaling, Table};
+use crate::error::{Error, Result};
+use crate::fuzzy::{Assignment, Model, Output, Outputs, Source, Typicality, write};
+use crate::runtime::Runtime;
+use crate::simd::Real;
+
+#[derive(Clone, Debug)]
+pub struct Predictor {
+    pub scaling: Scaling,
+    pub model: Model,
+    pub typicality: Typicality,
+}
+
+impl Predictor {
+    /// `spreads` are the clusters' mean distances. Possibilistic models bring their own.
+    pub fn new(scaling: Scaling, model: Model, mut spreads: Array1<f64>) -> Self {
+        let typicality = match &model.assignment {
+            Assignment::Possibilistic { typicality, .. } => typicality.clone(),
+            _ => {
+                if let Some(offsets) = &model.offsets {
+                    spreads.zip_mut_with(offsets, |spread, offset| *spread -= offset.min(0.0));
+                }
+                Typicality { weight: 1.0, exponent: 2.0, spreads }
+            }
+        };
+        Self {
+            scaling,
+            model: Model { feature_weights: None, reference: None, ..model },
+            typicality,
+        }
+    }
+
+    pub fn write<F: Real>(
+        &self,
+        table: Table,
+        output: Output,
+        outputs: Outputs<F>,
+        runtime: &Runtime,
+    ) -> Result<Findings> {
+        runtime.report("assigning", 0, 0);
+        write(&self.rows(table)?, &self.model, output, outputs, runtime)
+    }
+
+    /// The rows in the scaled space, centred on the fitted data's mean, without constant columns.
+    pub fn scaled(&self, table: Table, runtime: &Runtime) -> Result<Array2<f64>> {
+        let rows = self.rows(table)?;
+        rows.statistics(1, runtime)?.findings.refuse_bad_cells(self.scaling.gaps)?;
+        Ok(rows.sample(&Draw::All, runtime)?.rows * self.scaling.magnitude)
+    }
+
+    /// The centres in the space of [`Self::scaled`].
+    pub fn scaled_centers(&self) -> Array2<f64> {
+        &self.model.centers * self.scaling.magnitude
+    }
+
+    fn rows<'a>(&self, table: Table<'a>) -> Result<Rows<'a>> {
+        let fitted: Vec<_> = self.scaling.views.iter().map(|view| view.width).collect();
+        if table.shape.widths != fitted {
+            let got = &table.shape.widths;
+            return Err(Error::Value(format!("the fit had {fitted:?} columns, got {got:?}")));
+        }
+        Ok(Rows::new(table, self.scaling.clone()))
+    }
+}

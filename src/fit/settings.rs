@@ -1,0 +1,172 @@
+//! Checks a call's keywords, and fills in what the preset decides.
+
+use ndarray::Array2;
+
+use crate::data::{RowScaling, Shape};
+use crate::error::{Error, Result};
+use crate::fuzzy::Method;
+use crate::methods::{Bounds, Context, Entry, METHODS, Parameters, PeakFinder, Preset, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scale {
+    Auto,
+    MinMax,
+    Standard,
+    Log,
+    Rows(RowScaling),
+    Off,
+}
+
+#[derive(Clone, Debug)]
+pub enum Init {
+    Auto,
+    Peaks(PeakFinder),
+    PlusPlus,
+    Random,
+    /// In the input's units.
+    Given(Array2<f64>),
+}
+
+#[derive(Clone, Debug)]
+pub enum Viewpoint {
+    Off,
+    Density,
+    /// In the input's units; NaN is free.
+    Given(Array2<f64>),
+}
+
+pub struct Settings {
+    pub clusters: usize,
+    pub entry: Entry,
+    pub method: Box<dyn Method>,
+    pub preset: Preset,
+    /// Without it, chosen from the data.
+    pub m: Option<f64>,
+    /// One a view.
+    pub scales: Vec<Scale>,
+    pub init: Init,
+    pub viewpoint: Viewpoint,
+    pub allows_gaps: bool,
+    pub max_iter: usize,
+    pub tol: f64,
+    pub seed: u64,
+    pub parameters: Parameters,
+}
+
+impl Settings {
+    /// `multiview` says which family of methods the caller asked for.
+    pub fn read(
+        clusters: usize,
+        mut parameters: Parameters,
+        shape: &Shape,
+        multiview: bool,
+    ) -> Result<Self> {
+        if clusters == 0 {
+            return Err(Error::Value("c must be at least 1, got 0".into()));
+        }
+        let family = METHODS.iter().filter(|entry| entry.multiview == multiview);
+        let methods: Vec<_> = family.map(|entry| (entry.name, entry)).collect();
+        let entry =
+            *parameters.value("method", methods[0].0.into()).choice("method", &methods, "")?;
+        let presets = [("auto", Preset::Auto), ("paper", Preset::Paper)];
+        let preset = parameters.value("preset", "auto".into()).choice("preset", &presets, "")?;
+        let paper = preset == Preset::Paper;
+        let m = parameters.take("m").map(|m| m.number("m", Bounds::ABOVE_ONE)).transpose()?;
+        let scale = parameters.value("scale", if paper { "minmax" } else { "auto" }.into());
+        let scales = read_scales(scale, shape.widths.len(), paper)?;
+
+        let centers = (clusters, shape.widths.iter().sum());
+        let peaks = if entry.peaks == PeakFinder::Cdci { "cdci" } else { "hdcci" };
+        let init = parameters.value("init", if paper { peaks } else { "auto" }.into());
+        let init = read_init(init, centers)?;
+        let pinned = if entry.pins_peak.contains(&preset) { "density".into() } else { Value::Off };
+        let viewpoint = read_viewpoint(parameters.value("viewpoints", pinned), centers)?;
+
+        let missing = [("raise", false), ("ignore", true)];
+        let settings = Self {
+            allows_gaps: parameters
+                .value("missing", "raise".into())
+                .choice("missing", &missing, "")?,
+            max_iter: parameters.whole("max_iter", 300, 1)?,
+            tol: parameters.number("tol", 1e-5, Bounds::NON_NEGATIVE)?,
+            seed: parameters.whole("random_state", 0, 0)? as u64,
+            method: (entry.build)(&mut parameters, Context { preset, views: shape.widths.len() })?,
+            m: m.or(paper.then_some(2.0)),
+            clusters,
+            entry,
+            preset,
+            scales,
+            init,
+            viewpoint,
+            parameters,
+        };
+        settings.parameters.refuse_leftovers(entry.name)?;
+        Ok(settings)
+    }
+}
+
+fn read_scales(value: &Value, views: usize, paper: bool) -> Result<Vec<Scale>> {
+    let choices = [
+        ("auto", if paper { Scale::MinMax } else { Scale::Auto }),
+        ("minmax", Scale::MinMax),
+        ("standard", Scale::Standard),
+        ("log", Scale::Log),
+        ("row-l2", Scale::Rows(RowScaling::UnitLength)),
+        ("row-zscore", Scale::Rows(RowScaling::ZScore)),
+    ];
+    let read = |value: &Value| match value {
+        Value::Off => Ok(Scale::Off),
+        _ => value.choice("scale", &choices, " or None"),
+    };
+    match value {
+        Value::List(items) if items.len() == views => items.iter().map(read).collect(),
+        Value::List(_) => Err(Error::Value(format!(
+            "scale must be one choice, or one for each of the {views} views; got {value}"
+        ))),
+        _ => Ok(vec![read(value)?; views]),
+    }
+}
+
+fn read_init(value: &Value, (clusters, width): (usize, usize)) -> Result<Init> {
+    let Value::Table(centers) = value else {
+        let choices = [
+            ("auto", &Init::Auto),
+            ("cdci", &Init::Peaks(PeakFinder::Cdci)),
+            ("hdcci", &Init::Peaks(PeakFinder::Hdcci)),
+            ("k-means++", &Init::PlusPlus),
+            ("random", &Init::Random),
+        ];
+        return value.choice("init", &choices, " or an array of centres").cloned();
+    };
+    if centers.dim() != (clusters, width) {
+        return Err(Error::Value(format!(
+            "init must have shape ({clusters}, {width}), a row for each cluster; got {value}"
+        )));
+    }
+    refuse_cells("init", centers, |x| !x.is_finite(), "starting centres must be finite")?;
+    Ok(Init::Given(centers.clone()))
+}
+
+fn read_viewpoint(value: &Value, (clusters, width): (usize, usize)) -> Result<Viewpoint> {
+    match value {
+        Value::Off => Ok(Viewpoint::Off),
+        Value::Table(known) if known.nrows() <= clusters && known.ncols() == width => {
+            refuse_cells("viewpoints", known, f64::is_infinite, "use NaN for a free coordinate")?;
+            Ok(Viewpoint::Given(known.clone()))
+        }
+        Value::Table(_) => Err(Error::Value(format!(
+            "viewpoints must have shape ({clusters}, {width}), or fewer rows; got {value}"
+        ))),
+        _ => {
+            let others = ", \"auto\", None or an array of centres";
+            value.choice("viewpoints", &[("density", &Viewpoint::Density)], others).cloned()
+        }
+    }
+}
+
+fn refuse_cells(name: &str, table: &Array2<f64>, bad: fn(f64) -> bool, advice: &str) -> Result<()> {
+    match table.indexed_iter().find(|(_, x)| bad(**x)) {
+        Some(((i, k), x)) => Err(Error::Value(format!("{name}[{i}, {k}] is {x}; {advice}"))),
+        None => Ok(()),
+    }
+}

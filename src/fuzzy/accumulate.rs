@@ -1,0 +1,180 @@
+//! The moment stage: sums a tile's rows by their moment weights, as a GEMM across lanes.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+use ndarray::Array2;
+
+use super::Moments;
+use super::assignment::{MomentWeights, steps};
+use super::distances::Distances;
+use crate::data::Tile;
+use crate::simd::{Lanes, Level, Line, Real, Vector, has_many_registers, sum_each, with_simd};
+
+/// Features summed at once.
+const FEATURES: usize = 4;
+
+/// What is summed for a value `x`.
+trait Summand {
+    fn of<S: Simd, F: Real>(x: Vector<S, F>) -> Vector<S, F>;
+}
+
+macro_rules! summand {
+    ($name:ident: |$x:ident| $body:expr) => {
+        struct $name;
+
+        impl Summand for $name {
+            #[inline(always)]
+            fn of<S: Simd, F: Real>($x: Vector<S, F>) -> Vector<S, F> {
+                $body
+            }
+        }
+    };
+}
+
+macro_rules! constant {
+    ($like:ident, $value:expr) => {
+        Vector::<S, F>::splat($like.token(), F::of($value))
+    };
+}
+
+summand!(Value: |x| x);
+summand!(Square: |x| x * x);
+summand!(Seen: |x| x.is_nan().select(constant!(x, 0.0), constant!(x, 1.0)));
+summand!(SeenValue: |x| x.is_nan().select(constant!(x, 0.0), x));
+summand!(SeenSquare: |x| x.is_nan().select(constant!(x, 0.0), x * x));
+
+/// The rows of a tile, with one set of moment weights and the features that it applies to.
+struct Weighed<'a, F> {
+    tile: &'a Tile<'a, F>,
+    weights: &'a MomentWeights<F>,
+    /// Where the set begins among a panel's moment weights.
+    first_line: usize,
+    features: Range<usize>,
+}
+
+impl<F: Real> MomentWeights<F> {
+    /// `sets` gives the features of each set of memberships.
+    pub fn accumulate(
+        &self,
+        level: Level,
+        tile: &Tile<F>,
+        sets: &[Range<usize>],
+        moments: &mut Moments,
+    ) {
+        for (set, features) in sets.iter().cloned().enumerate() {
+            let first_line = set * moments.first.nrows();
+            let rows = Weighed { tile, weights: self, first_line, features };
+            match &mut moments.observed {
+                None => rows.add::<Value>(level, &mut moments.first),
+                Some(observed) => {
+                    rows.add::<Seen>(level, observed);
+                    rows.add::<SeenValue>(level, &mut moments.first);
+                }
+            }
+            match (&mut moments.second, &moments.observed) {
+                (None, _) => {}
+                (Some(second), None) => rows.add::<Square>(level, second),
+                (Some(second), Some(_)) => rows.add::<SeenSquare>(level, second),
+            }
+        }
+    }
+
+    /// Adds to [`Moments::mass`] and [`Moments::cost`].
+    pub fn tally(
+        &self,
+        level: Level,
+        panels: usize,
+        distances: &Distances<F>,
+        moments: &mut Moments,
+    ) {
+        let masses = moments.mass.as_slice_mut().expect("contiguous");
+        let costs = moments.cost.as_slice_mut().expect("contiguous");
+        with_simd!(level, simd => {
+            // Views that share their memberships go round the same weights.
+            let lines = (0..self.per_panel).cycle();
+            for ((index, total), line) in costs.iter_mut().enumerate().zip(lines) {
+                let (mut mass, mut cost) = (Lanes::of(simd, 0.0), Lanes::of(simd, 0.0));
+                for panel in 0..panels {
+                    for step in 0..steps::<_, F>(simd) {
+                        let p = Lanes::load(simd, &self.lines[panel * self.per_panel + line], step);
+                        let mut distance = Lanes::load(simd, &distances.panel(panel)[index], step);
+                        if let Some(coverage) = &distances.coverage {
+                            distance = distance * Lanes::load(simd, &coverage[panel], step);
+                        }
+                        (mass, cost) = (mass + p, p.mul_add(distance, cost));
+                    }
+                }
+                *total += cost.sum();
+                if let Some(total) = masses.get_mut(index) {
+                    *total += mass.sum();
+                }
+            }
+        });
+    }
+}
+
+impl<F: Real> Weighed<'_, F> {
+    fn add<T: Summand>(&self, level: Level, sums: &mut Array2<f64>) {
+        let clusters = sums.nrows();
+        let sums = sums.as_slice_mut().expect("contiguous");
+        with_simd!(level, simd => self.add_blocks::<_, T>(simd, clusters, sums));
+    }
+
+    #[inline(always)]
+    fn add_blocks<S: Simd, T: Summand>(&self, simd: S, clusters: usize, sums: &mut [f64]) {
+        for k in self.features.clone().step_by(FEATURES) {
+            let mut i = 0;
+            while has_many_registers::<S>() && i + 4 <= clusters {
+                self.add_block::<S, T, { 4 * FEATURES }>(simd, i, k, sums);
+                i += 4;
+            }
+            while i + 2 <= clusters {
+                self.add_block::<S, T, { 2 * FEATURES }>(simd, i, k, sums);
+                i += 2;
+            }
+            if i < clusters {
+                self.add_block::<S, T, FEATURES>(simd, i, k, sums);
+            }
+        }
+    }
+
+    /// Adds the `N` sums of the clusters from `i` and the features from `k` on.
+    #[inline(always)]
+    fn add_block<S: Simd, T: Summand, const N: usize>(
+        &self,
+        simd: S,
+        i: usize,
+        k: usize,
+        sums: &mut [f64],
+    ) {
+        let (clusters, lanes) = (N / FEATURES, Lanes::<S, F>::WIDTH);
+        // A short last block repeats its last feature and drops the extra sums.
+        let features = FEATURES.min(self.features.end - k);
+        let mut running = [Vector::<S, F>::splat(simd, F::of(0.0)); N];
+        for panel in 0..self.tile.panels() {
+            let x = &self.tile.panel(panel)[k..][..features];
+            let x: [&Line<F>; FEATURES] = std::array::from_fn(|f| &x[f.min(features - 1)]);
+            let first = panel * self.weights.per_panel + self.first_line + i;
+            let p = &self.weights.lines[first..][..clusters];
+            for row in (0..F::ROWS / lanes).map(|vector| vector * lanes) {
+                for f in 0..FEATURES {
+                    let x = T::of::<S, F>(Vector::<S, F>::from_slice(simd, &x[f][row..][..lanes]));
+                    for c in 0..clusters {
+                        let p = Vector::<S, F>::from_slice(simd, &p[c][row..][..lanes]);
+                        running[c * FEATURES + f] = p.mul_add(x, running[c * FEATURES + f]);
+                    }
+                }
+            }
+        }
+        let block = sum_each::<S, F, N>(running);
+        for (c, block) in block.chunks_exact(FEATURES).enumerate() {
+            let sums = &mut sums[(i + c) * self.tile.width + k..];
+            if features == FEATURES {
+                sums[..FEATURES].iter_mut().zip(block).for_each(|(sum, &part)| *sum += part.into());
+            } else {
+                sums[..features].iter_mut().zip(block).for_each(|(sum, &part)| *sum += part.into());
+            }
+        }
+    }
+}

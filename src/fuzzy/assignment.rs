@@ -1,0 +1,149 @@
+//! The assignment stage of a fit: turns a tile's distances into moment weights (`p_ij`).
+
+use super::distances::Distances;
+use super::shares::Sharing;
+use super::{Assignment, Collaboration, Model, Moments, Typicality};
+use crate::data::Tile;
+use crate::simd::{Lanes, Level, Line, Power, Real, Simd, with_simd};
+
+/// One tile's moment weights.
+pub(super) struct MomentWeights<F> {
+    /// For each panel, for each set of memberships, a line a cluster.
+    pub lines: Vec<Line<F>>,
+    pub per_panel: usize,
+    /// Room for the views' mixed distances and unmixed weights.
+    spare: Vec<Line<F>>,
+}
+
+/// What a step of rows adds to [`Moments::confidence`] and [`Moments::penalty`].
+struct Totals<S: Simd, F: Real> {
+    top: Lanes<S, F>,
+    penalty: Lanes<S, F>,
+}
+
+impl<F: Real> MomentWeights<F> {
+    pub fn new(model: &Model, panels: usize) -> Self {
+        let per_panel = model.assignment.sets() * model.clusters();
+        let spare = model.assignment.collaboration().map_or(0, |_| 2 * per_panel);
+        Self { lines: Line::zeros(panels * per_panel), per_panel, spare: Line::zeros(spare) }
+    }
+
+    pub fn assign(
+        &mut self,
+        level: Level,
+        assignment: &Assignment,
+        (tile, distances): (&Tile<F>, &Distances<F>),
+        moments: &mut Moments,
+    ) {
+        let (m, spare) = (assignment.m(), &mut self.spare[..]);
+        // Each rule is compiled into its own loop over the tile.
+        macro_rules! for_each_step {
+            (|$rows:ident, $distances:ident, $weight:ident, $out:ident| $rule:expr) => {
+                with_simd!(level, simd => {
+                    let zero = Lanes::of(simd, 0.0);
+                    let (mut confidence, mut penalty) = (zero, zero);
+                    let panels = self.lines.chunks_exact_mut(self.per_panel).zip(tile.weights);
+                    for (index, ($out, weights)) in panels.enumerate() {
+                        let $distances = distances.panel(index);
+                        for step in 0..steps::<_, F>(simd) {
+                            let $rows = Sharing::new(simd, step, m);
+                            let mut $weight = $rows.load(weights);
+                            if let Some(coverage) = &distances.coverage {
+                                $weight = zero.lt($rows.load(&coverage[index])).keep($weight);
+                            }
+                            let totals: Totals<_, F> = $rule;
+                            confidence = totals.top.mul_add($weight, confidence);
+                            penalty += totals.penalty;
+                        }
+                    }
+                    moments.confidence += confidence.sum();
+                    moments.penalty += penalty.sum();
+                })
+            };
+        }
+        match assignment {
+            Assignment::Crisp => for_each_step!(|rows, distances, weight, out| {
+                rows.choose(distances, weight, out);
+                Totals { top: weight.like(1.0), penalty: weight.like(0.0) }
+            }),
+            Assignment::Fuzzy { .. } => for_each_step!(|rows, distances, weight, out| {
+                let top = rows.share(distances, Some(weight), out).top;
+                Totals { top, penalty: weight.like(0.0) }
+            }),
+            &Assignment::Noise { distance, .. } => {
+                for_each_step!(|rows, distances, weight, out| {
+                    let shared =
+                        rows.with_noise(Some(distance)).share(distances, Some(weight), out);
+                    Totals {
+                        top: shared.top,
+                        penalty: shared.noise * weight.like(distance.min(F::MAX)),
+                    }
+                })
+            }
+            Assignment::Possibilistic { membership_weight, typicality, .. } => {
+                for_each_step!(|rows, distances, weight, out| {
+                    possibilistic(rows, *membership_weight, typicality, distances, weight, out)
+                })
+            }
+            Assignment::Collaborative { views, .. } => {
+                for_each_step!(|rows, distances, weight, out| {
+                    collaborative(rows, views, distances, weight, spare, out)
+                })
+            }
+        }
+    }
+}
+
+#[inline(always)]
+pub(super) fn steps<S: Simd, F: Real>(_: S) -> usize {
+    Lanes::<S, F>::STEPS
+}
+
+#[inline(always)]
+fn possibilistic<S: Simd, F: Real>(
+    rows: Sharing<S>,
+    membership_weight: f64,
+    typicality: &Typicality,
+    distances: &[Line<F>],
+    weight: Lanes<S, F>,
+    out: &mut [Line<F>],
+) -> Totals<S, F> {
+    // Moment weights are kept at or below 1; the method scales the cost back.
+    let both = membership_weight + typicality.weight;
+    let top = rows.share(distances, Some(weight * weight.like(membership_weight / both)), out).top;
+    let (one, mut penalty) = (weight.like(1.0), weight.like(0.0));
+    let typical_weight = weight * weight.like(typicality.weight / both);
+    for (i, (line, distance)) in out.iter_mut().zip(distances).enumerate() {
+        let (t, scaled) = rows.typicality(typicality, i, rows.load(distance));
+        let lesser_power = Power(typicality.exponent - 1.0).of(t);
+        (typical_weight * t * lesser_power).add_to(line, rows.step);
+        let atypical = (one - t) * (scaled * lesser_power).min(one);
+        penalty = atypical.mul_add(one.like(typicality.spreads[i]), penalty);
+    }
+    Totals { top, penalty: penalty * weight }
+}
+
+#[inline(always)]
+fn collaborative<S: Simd, F: Real>(
+    rows: Sharing<S>,
+    views: &Collaboration,
+    distances: &[Line<F>],
+    weight: Lanes<S, F>,
+    spare: &mut [Line<F>],
+    out: &mut [Line<F>],
+) -> Totals<S, F> {
+    let zero = weight.like(0.0);
+    let (mixed, unmixed) = spare.split_at_mut(out.len());
+    if out.len() < distances.len() || views.factors.len() == 1 {
+        rows.combine(&views.factors, distances, mixed);
+        return Totals { top: rows.share(mixed, Some(weight), out).top, penalty: zero };
+    }
+    rows.mix(views, true, distances, mixed);
+    let (clusters, mut top) = (out.len() / views.factors.len(), zero);
+    let sets = mixed.chunks_exact(clusters).zip(unmixed.chunks_exact_mut(clusters));
+    for ((distances, out), &say) in sets.zip(&views.weights) {
+        top = rows.share(distances, Some(weight), out).top.mul_add(zero.like(say), top);
+    }
+    rows.mix(views, false, unmixed, out);
+    Totals { top, penalty: zero }
+}

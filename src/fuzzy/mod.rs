@@ -1,0 +1,27 @@
+//! The one pass and the one solver loop that serve every method.
+//!
+//! For each tile of rows, in cache: [`distances`] to the centres, their [`assignment`] to moment
+//! weights, and the sums that make the [`Moments`]. A [`Method`] turns moments into the next
+//! [`Model`]. No n x c array exists until [`write`] is asked for one.
+
+mod accumulate;
+mod assignment;
+mod distances;
+mod farthest;
+mod memberships;
+mod model;
+mod moments;
+mod outputs;
+mod pass;
+mod shares;
+mod solver;
+mod source;
+mod viewpoints;
+
+pub use farthest::Farthest;
+pub use model::{Assignment, Collaboration, Consensus, Model, Typicality};
+pub use moments::Moments;
+pub use outputs::{Output, Outputs, write};
+pub use solver::{Method, Problem, Solution, Step};
+pub use source::Source;
+pub use viewpoints::Viewpoints;

@@ -1,0 +1,158 @@
+//! What a pass needs to know: centres, distance weights, and how distances become memberships.
+
+use ndarray::{Array1, Array2, Axis};
+use serde::{Deserialize, Serialize};
+
+/// `D_ij = sum_k weights_ik (x_jk - centers_ik)^2 + offsets_i`, in the kernels' space.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Model {
+    pub centers: Array2<f64>,
+    pub weights: Option<Array2<f64>>,
+    pub offsets: Option<Array1<f64>>,
+    /// What a `D` of 1 is in the units that are reported. May be infinite or zero.
+    pub unit: f64,
+    pub assignment: Assignment,
+    /// The papers' `w`, with rows summing to 1, for methods that learn it. Passes then sum `S2`.
+    pub feature_weights: Option<Array2<f64>>,
+    /// The point that a separation term pushes centres away from.
+    pub reference: Option<Array1<f64>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Assignment {
+    /// Each row goes wholly to its nearest centre.
+    Crisp,
+    Fuzzy {
+        m: f64,
+    },
+    /// An extra cluster lies at the squared `distance` from every row.
+    Noise {
+        m: f64,
+        distance: f64,
+    },
+    /// Moments are weighed by `membership_weight u^m + typicality.weight t^e`.
+    Possibilistic {
+        m: f64,
+        membership_weight: f64,
+        typicality: Typicality,
+    },
+    /// Each view has its own distances and memberships.
+    Collaborative {
+        m: f64,
+        views: Collaboration,
+    },
+}
+
+/// `t_ij = 1 / (1 + (weight D_ij / spreads_i)^(1 / (exponent - 1)))`
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Typicality {
+    pub weight: f64,
+    pub exponent: f64,
+    pub spreads: Array1<f64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Collaboration {
+    /// `eta`: the part of a view's distances and moment weights that comes from the other views.
+    pub strength: f64,
+    /// What each view's distances are multiplied by.
+    pub factors: Vec<f64>,
+    /// Each view's say in the consensus; they sum to 1.
+    pub weights: Vec<f64>,
+    pub consensus: Consensus,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Consensus {
+    Arithmetic,
+    Geometric,
+}
+
+impl Collaboration {
+    /// `(own, all)` such that `MIX(Z)^s = own Z^s + all sum_r Z^r`.
+    pub(super) fn mix(&self) -> (f64, f64) {
+        let all = self.strength / (self.factors.len() - 1).max(1) as f64;
+        (1.0 - self.strength - all, all)
+    }
+
+    /// At the greatest strength `MIX` is the mean, so all views have the same memberships.
+    pub fn is_shared(&self) -> bool {
+        self.factors.len() == 1 || self.mix().0 < 1e-12
+    }
+}
+
+impl Assignment {
+    /// The fuzzifier; 1 for crisp assignment.
+    pub fn m(&self) -> f64 {
+        match *self {
+            Self::Crisp => 1.0,
+            Self::Fuzzy { m }
+            | Self::Noise { m, .. }
+            | Self::Possibilistic { m, .. }
+            | Self::Collaborative { m, .. } => m,
+        }
+    }
+
+    pub fn set_m(&mut self, fuzzifier: f64) {
+        match self {
+            Self::Crisp => *self = Self::Fuzzy { m: fuzzifier },
+            Self::Fuzzy { m }
+            | Self::Noise { m, .. }
+            | Self::Possibilistic { m, .. }
+            | Self::Collaborative { m, .. } => *m = fuzzifier,
+        }
+    }
+
+    pub fn collaboration(&self) -> Option<&Collaboration> {
+        match self {
+            Self::Collaborative { views, .. } => Some(views),
+            _ => None,
+        }
+    }
+
+    /// What each set of distances counts for: one set a view, or one for all features.
+    pub fn factors(&self) -> &[f64] {
+        self.collaboration().map_or(&[1.0], |views| &views.factors)
+    }
+
+    /// How many sets of memberships a row has.
+    pub fn sets(&self) -> usize {
+        self.collaboration().filter(|views| !views.is_shared()).map_or(1, |v| v.factors.len())
+    }
+}
+
+impl Model {
+    /// Plain squared Euclidean distances, reported for a space of the given `magnitude`.
+    pub fn new(centers: Array2<f64>, assignment: Assignment, magnitude: f64) -> Self {
+        let (weights, offsets, feature_weights, reference) = (None, None, None, None);
+        let unit = magnitude * magnitude;
+        Self { centers, weights, offsets, unit, assignment, feature_weights, reference }
+    }
+
+    pub fn crisp(centers: Array2<f64>) -> Self {
+        Self::new(centers, Assignment::Crisp, 1.0)
+    }
+
+    pub fn clusters(&self) -> usize {
+        self.centers.nrows()
+    }
+
+    /// A distance, or a sum of them, in reported units.
+    pub fn reported(&self, distance: f64) -> f64 {
+        if distance == 0.0 { 0.0 } else { distance * self.unit }
+    }
+
+    /// Makes the cluster `order[i]` cluster `i`.
+    pub fn renumber(&mut self, order: &[usize]) {
+        let tables =
+            [Some(&mut self.centers), self.weights.as_mut(), self.feature_weights.as_mut()];
+        tables.into_iter().flatten().for_each(|table| *table = table.select(Axis(0), order));
+        let spreads = match &mut self.assignment {
+            Assignment::Possibilistic { typicality, .. } => Some(&mut typicality.spreads),
+            _ => None,
+        };
+        for values in [self.offsets.as_mut(), spreads].into_iter().flatten() {
+            *values = values.select(Axis(0), order);
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! The sums that one pass returns. They add, so rows may be anywhere.
+
+use std::ops::Range;
+
+use ndarray::{Array1, Array2, ArrayView1, Axis, Zip};
+use serde::{Deserialize, Serialize};
+
+use super::Model;
+use crate::data::Space;
+
+/// With `p_ij` the moment weight (`u_ij^m` in FCM) times the row's weight.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Moments {
+    /// `S0 = sum_j p_ij`: a row for each set of memberships, a column for each cluster.
+    pub mass: Array2<f64>,
+    /// `sum_j p_ij D_ij` over the cells that rows have: a row for each set of distances.
+    pub cost: Array2<f64>,
+    /// `S0` for each cluster and feature, where gaps or views make it differ between features.
+    pub observed: Option<Array2<f64>>,
+    /// `S1 = sum_j p_ij x_jk`
+    pub first: Array2<f64>,
+    /// `S2 = sum_j p_ij x_jk^2`, for models with feature weights.
+    pub second: Option<Array2<f64>>,
+    /// The part of the objective that the assignment adds to the cost.
+    pub penalty: f64,
+    /// The sum of each row's top membership.
+    pub confidence: f64,
+}
+
+impl Moments {
+    pub(super) fn zeros(model: &Model, gaps: bool) -> Self {
+        let table = || Array2::zeros(model.centers.raw_dim());
+        Self {
+            mass: Array2::zeros((model.assignment.sets(), model.clusters())),
+            cost: Array2::zeros((model.assignment.factors().len(), model.clusters())),
+            observed: gaps.then(table),
+            first: table(),
+            second: model.feature_weights.is_some().then(table),
+            penalty: 0.0,
+            confidence: 0.0,
+        }
+    }
+
+    /// Adds `other`, whose rows' weights were given in units of `weight`.
+    pub fn add(&mut self, other: &Self, weight: f64) {
+        self.mass.scaled_add(weight, &other.mass);
+        self.cost.scaled_add(weight, &other.cost);
+        self.first.scaled_add(weight, &other.first);
+        for (own, other) in
+            [(&mut self.observed, &other.observed), (&mut self.second, &other.second)]
+        {
+            if let (Some(own), Some(other)) = (own, other) {
+                own.scaled_add(weight, other);
+            }
+        }
+        self.penalty += weight * other.penalty;
+        self.confidence += weight * other.confidence;
+    }
+
+    /// Gives each view's features the mass of that view's memberships.
+    pub(super) fn spread_mass(&mut self, views: &[Range<usize>]) {
+        if self.observed.is_none() && self.mass.nrows() > 1 {
+            let mut observed = Array2::zeros(self.first.raw_dim());
+            for (view, mass) in views.iter().zip(self.mass.rows()) {
+                let mut features = observed.slice_axis_mut(Axis(1), view.clone().into());
+                features.assign(&mass.insert_axis(Axis(1)));
+            }
+            self.observed = Some(observed);
+        }
+    }
+
+    /// `S0_i`, for models with one set of memberships.
+    pub fn masses(&self) -> ArrayView1<'_, f64> {
+        self.mass.row(0)
+    }
+
+    /// `S0_ik`
+    pub fn counts(&self) -> ndarray::ArrayView2<'_, f64> {
+        match &self.observed {
+            Some(observed) => observed.view(),
+            None => self.mass.t(),
+        }
+    }
+
+    /// `S1 / S0`, mapped through `center(k, mean)`. Without mass, `previous` stays.
+    pub fn centers(
+        &self,
+        previous: &Array2<f64>,
+        center: impl Fn(usize, f64) -> f64,
+    ) -> Array2<f64> {
+        let mut centers = previous.clone();
+        Zip::indexed(&mut centers).and(&self.first).and_broadcast(self.counts()).for_each(
+            |(_, k), to, sum, &count| {
+                if count > f64::MIN_POSITIVE {
+                    *to = center(k, sum / count);
+                }
+            },
+        );
+        centers
+    }
+
+    /// `T_ik`, the scatter about `centers`, as if there were no gaps: they must not pass for
+    /// compactness. A feature that a cluster never saw gets the whole data's variance.
+    pub fn scatter(&self, centers: &Array2<f64>, space: &Space) -> Array2<f64> {
+        let mut scatter = self.second.clone().expect("models with feature weights get S2");
+        Zip::from(&mut scatter)
+            .and(&self.first)
+            .and(centers)
+            .and_broadcast(self.counts())
+            .for_each(|t, first, v, count| *t = (*t - 2.0 * v * first + v * v * count).max(0.0));
+        if let Some(observed) = &self.observed {
+            Zip::indexed(&mut scatter).and(observed).for_each(|(i, k), t, &count| {
+                let seen = count > f64::MIN_POSITIVE;
+                *t = self.mass[[0, i]] * if seen { *t / count } else { space.variances[k] };
+            });
+        }
+        scatter
+    }
+
+    /// Each cluster's cost, over all views.
+    pub fn costs(&self, model: &Model) -> Array1<f64> {
+        let mut costs = Array1::zeros(model.clusters());
+        for (cost, &factor) in self.cost.rows().into_iter().zip(model.assignment.factors()) {
+            costs.scaled_add(factor, &cost);
+        }
+        costs
+    }
+
+    /// `gamma_i`: each cluster's `p`-weighted mean distance.
+    pub fn spreads(&self, model: &Model) -> Array1<f64> {
+        let mut spreads = self.costs(model);
+        Zip::from(&mut spreads).and(self.counts().rows()).for_each(|spread, counts| {
+            *spread = counts.mean().filter(|&mass| mass > 0.0).map_or(0.0, |mass| *spread / mass);
+        });
+        spreads
+    }
+}

@@ -1,0 +1,51 @@
+//! The fused pass: distances, assignment and moments, one tile at a time.
+
+use super::assignment::MomentWeights;
+use super::distances::{Distances, Metric};
+use super::{Model, Moments};
+use crate::data::{Reader, Rows, Work};
+use crate::error::Result;
+use crate::runtime::Runtime;
+use crate::simd::Real;
+
+/// Sharing a row costs each cluster about as much as this many multiply-adds.
+const SHARING_COST: usize = 32;
+
+pub(super) fn work(model: &Model) -> Work {
+    let (clusters, width) = model.centers.dim();
+    let sets = model.assignment.factors().len() + model.assignment.sets();
+    Work { cost: (clusters + 2) * (2 * width + SHARING_COST), scratch: sets * clusters }
+}
+
+pub(super) fn moments<F: Real>(rows: &Rows, model: &Model, runtime: &Runtime) -> Result<Moments> {
+    rows.pack::<F>(runtime)?;
+    let (level, work, gaps) = (runtime.level, work(model), rows.scaling().gaps);
+    let metric = Metric::<F>::new(model, rows.scaling());
+    let sets: Vec<_> = match model.assignment.sets() {
+        1 => std::iter::once(0..rows.width()).collect(),
+        _ => metric.features().collect(),
+    };
+    let scratch = || {
+        let reader = rows.reader(work, level);
+        let panels = reader.panels();
+        (reader, metric.room(panels), MomentWeights::new(model, panels))
+    };
+    let of_chunk = |scratch: &mut (Reader<F>, Distances<F>, MomentWeights<F>), chunk| {
+        let (reader, distances, weights) = scratch;
+        let mut part = Moments::zeros(model, gaps);
+        reader.visit(chunk, runtime, None, |tile| {
+            metric.measure(level, tile, distances);
+            weights.assign(level, &model.assignment, (tile, distances), &mut part);
+            weights.tally(level, tile.panels(), distances, &mut part);
+            weights.accumulate(level, tile, &sets, &mut part);
+            Ok(())
+        })?;
+        Ok(part)
+    };
+    let mut total = Moments::zeros(model, gaps);
+    let weight_unit = rows.table.weight_unit();
+    runtime
+        .fold(rows.chunks::<F>(work), scratch, of_chunk, |part| total.add(&part, weight_unit))?;
+    total.spread_mass(&sets);
+    Ok(total)
+}

@@ -1,0 +1,161 @@
+//! Shares a row among the clusters (eq. 26), and says how typical of each it is.
+//!
+//! With `r_i = D_min / D_i`, `s_i = r_i^(1/(m-1))` and `S = sum s`: `u_i = s_i / S`, and
+//! `u_i^m = s_i r_i S^-m`. Ratios are at most 1, so nothing overflows as `m` nears 1.
+
+use super::{Collaboration, Typicality};
+use crate::simd::{Lanes, Line, Power, Real, Simd};
+
+/// One step of a panel's rows, to be shared with the fuzzifier `m`.
+#[derive(Clone, Copy)]
+pub(super) struct Sharing<S> {
+    pub simd: S,
+    pub step: usize,
+    share: Power,
+    rest: Power,
+    /// The squared distance to the noise cluster.
+    noise: Option<f64>,
+}
+
+/// What sharing finds beside the clusters' parts.
+pub(super) struct Shared<S: Simd, F: Real> {
+    /// The largest membership.
+    pub top: Lanes<S, F>,
+    /// The noise cluster's part.
+    pub noise: Lanes<S, F>,
+}
+
+impl<S: Simd> Sharing<S> {
+    #[inline(always)]
+    pub fn new(simd: S, step: usize, m: f64) -> Self {
+        Self { simd, step, share: Power((m - 1.0).recip()), rest: Power(m - 1.0), noise: None }
+    }
+
+    #[inline(always)]
+    pub fn with_noise(self, noise: Option<f64>) -> Self {
+        Self { noise, ..self }
+    }
+
+    #[inline(always)]
+    pub fn load<F: Real>(self, line: &Line<F>) -> Lanes<S, F> {
+        Lanes::load(self.simd, line, self.step)
+    }
+
+    /// Writes `u`, or with a `weight`, `weight u^m`.
+    #[inline(always)]
+    pub fn share<F: Real>(
+        self,
+        distances: &[Line<F>],
+        weight: Option<Lanes<S, F>>,
+        out: &mut [Line<F>],
+    ) -> Shared<S, F> {
+        let (zero, one) = (Lanes::of(self.simd, 0.0), Lanes::of(self.simd, 1.0));
+        let noise_distance = one.like(self.noise.unwrap_or(F::MAX).min(F::MAX));
+        let mut nearest = noise_distance;
+        for line in distances {
+            nearest = nearest.min(self.load(line));
+        }
+        // Distances at or below zero share the row equally, and the others get none of it.
+        let nearest = nearest.max(zero);
+        let (mut total, mut noise) = (zero, zero);
+        for i in 0..distances.len() + usize::from(self.noise.is_some()) {
+            let distance =
+                if i < distances.len() { self.load(&distances[i]) } else { noise_distance };
+            let ratio = distance.le(nearest).select(one, nearest / distance);
+            let share = self.share.term_of(ratio);
+            total += share;
+            let part = if weight.is_some() { share * ratio } else { share };
+            match out.get_mut(i) {
+                Some(line) => part.store(line, self.step),
+                None => noise = part,
+            }
+        }
+        let top = one / total;
+        let factor = match weight {
+            Some(weight) => weight * top * self.rest.of(top),
+            None => top,
+        };
+        for line in out {
+            (self.load(line) * factor).store(line, self.step);
+        }
+        Shared { top, noise: noise * factor }
+    }
+
+    /// The first of the least values, and its place.
+    #[inline(always)]
+    pub fn least<F: Real>(self, lines: &[Line<F>], sign: f64) -> (Lanes<S, F>, Lanes<S, F>) {
+        let mut least = Lanes::of(self.simd, f64::INFINITY);
+        let mut place = least.like(0.0);
+        for (i, line) in lines.iter().enumerate() {
+            let value = self.load(line) * least.like(sign);
+            let lower = value.lt(least);
+            (least, place) =
+                (lower.select(value, least), lower.select(least.like(i as f64), place));
+        }
+        (least * least.like(sign), place)
+    }
+
+    /// Writes `weight` for the nearest cluster and zero for the others.
+    #[inline(always)]
+    pub fn choose<F: Real>(self, distances: &[Line<F>], weight: Lanes<S, F>, out: &mut [Line<F>]) {
+        let (_, nearest) = self.least(distances, 1.0);
+        for (i, line) in out.iter_mut().enumerate() {
+            nearest.eq(weight.like(i as f64)).keep(weight).store(line, self.step);
+        }
+    }
+
+    /// `t` for one cluster, and `(1 - t)^(e-1) / t^(e-1)`, which is the scaled distance.
+    #[inline(always)]
+    pub fn typicality<F: Real>(
+        self,
+        typicality: &Typicality,
+        cluster: usize,
+        distance: Lanes<S, F>,
+    ) -> (Lanes<S, F>, Lanes<S, F>) {
+        // Far beyond where `t` stops mattering, yet its products stay normal.
+        let far = distance.like(f64::powi(2.0, F::EXPONENT_BIAS / 3));
+        let rate = typicality.weight / typicality.spreads[cluster].max(F::MIN_POSITIVE);
+        let scaled = (distance.max(far.like(0.0)) * far.like(rate.min(F::MAX))).min(far);
+        let odds = Power((typicality.exponent - 1.0).recip()).term_of(scaled).min(far);
+        (far.like(1.0) / (far.like(1.0) + odds), scaled)
+    }
+
+    /// Writes `sum_s factors_s Z^s`, given each view's lines one after another.
+    #[inline(always)]
+    pub fn combine<F: Real>(self, factors: &[f64], views: &[Line<F>], out: &mut [Line<F>]) {
+        let clusters = out.len();
+        for (i, line) in out.iter_mut().enumerate() {
+            let mut sum = Lanes::of(self.simd, 0.0);
+            for (view, &factor) in factors.iter().enumerate() {
+                sum = self.load(&views[view * clusters + i]).mul_add(sum.like(factor), sum);
+            }
+            sum.store(line, self.step);
+        }
+    }
+
+    /// Writes `MIX(Z)` for every view: of `factors Z` if `factored`.
+    #[inline(always)]
+    pub fn mix<F: Real>(
+        self,
+        collaboration: &Collaboration,
+        factored: bool,
+        views: &[Line<F>],
+        out: &mut [Line<F>],
+    ) {
+        let (own, all) = collaboration.mix();
+        let clusters = views.len() / collaboration.factors.len();
+        let factors = collaboration.factors.iter().map(|&f| if factored { f } else { 1.0 });
+        for i in 0..clusters {
+            let mut common = Lanes::of(self.simd, 0.0);
+            for (view, factor) in factors.clone().enumerate() {
+                let z = self.load(&views[view * clusters + i]);
+                common = z.mul_add(z.like(all * factor), common);
+            }
+            for (view, factor) in factors.clone().enumerate() {
+                let z = self.load(&views[view * clusters + i]);
+                z.mul_add(z.like(own * factor), common)
+                    .store(&mut out[view * clusters + i], self.step);
+            }
+        }
+    }
+}

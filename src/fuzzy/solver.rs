@@ -1,0 +1,98 @@
+//! Alternates passes and a method's updates until the centres rest (Algorithm 2).
+
+use ndarray::{Array2, Zip};
+
+use super::{Assignment, Model, Moments, Source, Viewpoints};
+use crate::data::Space;
+use crate::error::Result;
+use crate::runtime::Runtime;
+
+/// A clustering method's rules. The defaults are those of fuzzy c-means. All that changes during
+/// a fit is in the [`Model`], so one method can drive several fits at once.
+pub trait Method: Send + Sync {
+    /// The model for the first pass.
+    fn prepare(&self, centers: Array2<f64>, m: f64, problem: &Problem) -> Result<Model> {
+        Ok(problem.model(centers, Assignment::Fuzzy { m }))
+    }
+
+    /// The next centres, before viewpoints are pinned.
+    fn centers(&self, model: &Model, moments: &Moments) -> Array2<f64> {
+        moments.centers(&model.centers, |_, mean| mean)
+    }
+
+    /// Updates the rest of the model, which already has its next centres.
+    fn reweigh(&self, _model: &mut Model, _step: &Step) {}
+
+    /// `J`, from a pass with `model`.
+    fn objective(&self, model: &Model, moments: &Moments, _space: &Space) -> f64 {
+        model.reported(moments.costs(model).sum() + moments.penalty)
+    }
+
+    /// A parameter that was set from the data, by its keyword.
+    fn learned(&self, _model: &Model, _space: &Space) -> Option<(&'static str, f64)> {
+        None
+    }
+}
+
+/// What an update may draw on.
+pub struct Step<'a> {
+    /// The centres that `moments` were summed with.
+    pub previous: &'a Array2<f64>,
+    pub moments: &'a Moments,
+    pub space: &'a Space,
+}
+
+/// Data to be clustered, and when to stop.
+#[derive(Clone, Copy)]
+pub struct Problem<'a> {
+    pub source: &'a dyn Source,
+    pub space: &'a Space,
+    pub viewpoints: &'a Viewpoints,
+    pub max_iter: usize,
+    /// Relative to the widest feature's range.
+    pub tol: f64,
+    /// How a progress bar calls this work.
+    pub stage: &'static str,
+    pub runtime: &'a Runtime<'a>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Solution {
+    pub model: Model,
+    /// From one more pass with the final model.
+    pub moments: Moments,
+    /// The objective after each iteration.
+    pub history: Vec<f64>,
+    pub converged: bool,
+}
+
+impl Problem<'_> {
+    /// A model with plain squared Euclidean distances.
+    pub fn model(&self, centers: Array2<f64>, assignment: Assignment) -> Model {
+        Model::new(centers, assignment, self.space.magnitude)
+    }
+
+    pub fn solve(&self, method: &dyn Method, centers: Array2<f64>, m: f64) -> Result<Solution> {
+        self.iterate(method, method.prepare(centers, m, self)?)
+    }
+
+    /// Goes on from a model that `method` has prepared.
+    pub fn iterate(&self, method: &dyn Method, mut model: Model) -> Result<Solution> {
+        let (space, runtime) = (self.space, self.runtime);
+        let tolerance = self.tol * space.widest_range();
+        let (mut history, mut converged) = (Vec::new(), false);
+        let mut moments = self.source.moments(&model, runtime)?;
+        while !converged && history.len() < self.max_iter {
+            runtime.report(self.stage, history.len(), self.max_iter);
+            let mut centers = method.centers(&model, &moments);
+            self.viewpoints.pin(&mut centers);
+            let moved = Zip::from(&centers).and(&model.centers);
+            converged = moved.fold(0.0, |sum, a, b| sum + (a - b) * (a - b)).sqrt() < tolerance;
+            let previous = &std::mem::replace(&mut model.centers, centers);
+            method.reweigh(&mut model, &Step { previous, moments: &moments, space });
+            moments = self.source.moments(&model, runtime)?;
+            history.push(method.objective(&model, &moments, space));
+        }
+        Ok(Solution { model, moments, history, converged })
+    }
+}

@@ -1,0 +1,66 @@
+//! All that scaling, starts and the solver may ask of the data.
+
+use super::farthest::farthest;
+use super::{Farthest, Model, Moments, pass};
+use crate::data::{Draw, Rows, Sample, Scaling, Shape, Statistics};
+use crate::error::Result;
+use crate::runtime::Runtime;
+
+/// Rows that may lie anywhere. Every answer merges across blocks of rows, and is given in the
+/// scaling last set.
+pub trait Source: Sync {
+    fn shape(&self) -> &Shape;
+
+    fn rescale(&mut self, scaling: Scaling);
+
+    /// With `depth` distinct extremes at each end of each feature.
+    fn statistics(&self, depth: usize, runtime: &Runtime) -> Result<Statistics>;
+
+    fn sample(&self, draw: &Draw, runtime: &Runtime) -> Result<Sample>;
+
+    /// For exact density peaks. A source that cannot gather its rows says so.
+    fn every_row(&self, runtime: &Runtime) -> Result<Sample> {
+        self.sample(&Draw::All, runtime)
+    }
+
+    /// Up to `count` rows, by their distance to the nearest of the model's centres.
+    fn farthest(&self, model: &Model, count: usize, runtime: &Runtime) -> Result<Farthest>;
+
+    fn moments(&self, model: &Model, runtime: &Runtime) -> Result<Moments>;
+}
+
+macro_rules! in_own_precision {
+    ($rows:ident, $($kernel:ident)::+($($argument:expr),*)) => {
+        if $rows.shape().single_precision {
+            $($kernel)::+::<f32>($rows, $($argument),*)
+        } else {
+            $($kernel)::+::<f64>($rows, $($argument),*)
+        }
+    };
+}
+
+impl Source for Rows<'_> {
+    fn shape(&self) -> &Shape {
+        &self.table.shape
+    }
+
+    fn rescale(&mut self, scaling: Scaling) {
+        self.set_scaling(scaling);
+    }
+
+    fn statistics(&self, depth: usize, runtime: &Runtime) -> Result<Statistics> {
+        in_own_precision!(self, Rows::statistics_in(depth, runtime))
+    }
+
+    fn sample(&self, draw: &Draw, runtime: &Runtime) -> Result<Sample> {
+        self.draw(draw, runtime)
+    }
+
+    fn farthest(&self, model: &Model, count: usize, runtime: &Runtime) -> Result<Farthest> {
+        in_own_precision!(self, farthest(model, count, runtime))
+    }
+
+    fn moments(&self, model: &Model, runtime: &Runtime) -> Result<Moments> {
+        in_own_precision!(self, pass::moments(model, runtime))
+    }
+}

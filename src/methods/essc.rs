@@ -1,0 +1,56 @@
+//! ESSC (Deng, Choi, Chung and Wang 2010): `J = sum w E + gamma sum w ln w`, where `E` is the
+//! scatter less a reward for lying far from the data's mean.
+
+use ndarray::{Array1, Array2};
+
+use super::rules::{Separation, least, normalize, set_even_weights, set_weights, weights_from};
+use super::{Bounds, Entry};
+use crate::data::Space;
+use crate::error::Result;
+use crate::fuzzy::{Assignment, Method, Model, Moments, Problem, Step};
+
+pub const ENTRY: Entry = Entry::new("essc", |parameters, _| {
+    Ok(Box::new(Essc {
+        penalty: parameters.number("weight_penalty", 10.0, Bounds::POSITIVE)?,
+        separation: Separation(parameters.number("separation", 0.1, Bounds::BELOW_ONE)?),
+    }))
+});
+
+struct Essc {
+    /// `gamma`, in the units of the scatter.
+    penalty: f64,
+    separation: Separation,
+}
+
+impl Method for Essc {
+    fn prepare(&self, centers: Array2<f64>, m: f64, problem: &Problem) -> Result<Model> {
+        let reference = Some(Array1::zeros(centers.ncols()));
+        let mut model = Model { reference, ..problem.model(centers, Assignment::Fuzzy { m }) };
+        set_even_weights(&mut model, 1.0, problem.space);
+        self.separation.set_offsets(&mut model);
+        Ok(model)
+    }
+
+    fn centers(&self, model: &Model, moments: &Moments) -> Array2<f64> {
+        self.separation.centers(model, moments)
+    }
+
+    fn reweigh(&self, model: &mut Model, &Step { moments, space, .. }: &Step) {
+        let rate = (space.magnitude / self.penalty * space.magnitude).min(f64::MAX);
+        let scatter = moments.scatter(&model.centers, space);
+        let weights = weights_from(scatter, model, moments, |i, mut scatter| {
+            self.separation.discount(model, moments, i, &mut scatter);
+            let least = least(&scatter);
+            scatter.mapv_inplace(|e| ((least - e) * rate).exp());
+            normalize(scatter);
+        });
+        set_weights(model, weights, 1.0, space);
+        self.separation.set_offsets(model);
+    }
+
+    fn objective(&self, model: &Model, moments: &Moments, _: &Space) -> f64 {
+        let weights = model.feature_weights.iter().flatten().filter(|&&w| w > 0.0);
+        let entropy = self.penalty * weights.map(|w| w * w.ln()).sum::<f64>();
+        model.reported(moments.cost.sum()) + entropy.max(f64::MIN)
+    }
+}

@@ -1,0 +1,10 @@
+//! Fuzzy c-means (Bezdek 1981): `J = sum u^m D`.
+
+use super::Entry;
+use crate::fuzzy::Method;
+
+pub const ENTRY: Entry = Entry::new("fcm", |_, _| Ok(Box::new(Fcm)));
+
+pub struct Fcm;
+
+impl Method for Fcm {}

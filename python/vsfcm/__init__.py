@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from vsfcm._core import __version__
 from vsfcm._density import PeakClusters, Peaks, cdci, density_peaks, hdcci
+from vsfcm._fit import fit, fit_multiview
+from vsfcm._result import MultiviewResult, Result
 from vsfcm._warnings import ClippingWarning, CollapseWarning, ConvergenceWarning, VSFCMWarning
 
 if TYPE_CHECKING:
@@ -14,12 +16,16 @@ __all__ = [
     "ClippingWarning",
     "CollapseWarning",
     "ConvergenceWarning",
+    "MultiviewResult",
     "PeakClusters",
     "Peaks",
+    "Result",
     "VSFCMWarning",
     "__version__",
     "cdci",
     "density_peaks",
+    "fit",
+    "fit_multiview",
     "hdcci",
 ]
 

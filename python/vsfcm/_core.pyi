@@ -7,6 +7,43 @@ from vsfcm._call import Call
 
 __version__: str
 
+_Clipped = tuple[int, list[tuple[int, int, float]]]
+_Request = tuple[int, dict[str, Any], bool]
+
+class Predictor:
+    clusters: int
+    views_differ: bool
+    def write(
+        self,
+        views: list[NDArray[Any]],
+        first_row: int,
+        output: str,
+        labels: NDArray[Any] | None,
+        tables: list[NDArray[Any]],
+        call: Call,
+    ) -> _Clipped: ...
+    def scaled(self, views: list[NDArray[Any]], call: Call) -> NDArray[Any]: ...
+    def scaled_centers(self) -> NDArray[Any]: ...
+
+class Fit:
+    predictor: Predictor
+    centers: NDArray[Any]
+    feature_weights: NDArray[Any]
+    contrasts: NDArray[Any]
+    view_weights: list[float]
+    history: NDArray[Any]
+    converged: bool
+    safer_m: float | None
+    clipped: _Clipped
+    parameters: dict[str, Any]
+
+def fit(
+    views: list[NDArray[Any]],
+    weights: NDArray[Any] | None,
+    may_copy: bool,
+    request: _Request,
+    call: Call,
+) -> Fit: ...
 def simd_levels() -> list[str]: ...
 def partition_indices(call: Call, memberships: NDArray[Any]) -> tuple[float, float]: ...
 def scatter_indices(

@@ -95,6 +95,8 @@ def as_numbers(X: object, argument: str) -> NDArray[Any]:
         X = _as_array(X, argument)
     if X.dtype.kind not in "biuf":
         return _parse_objects(X, argument)
+    if X.dtype.kind == "b":
+        return X.view(np.uint8)
     if X.dtype.itemsize > 8:
         return X.astype(np.float64)
     if not (X.dtype.isnative and X.flags.aligned):

@@ -1,8 +1,12 @@
 //! The `vsfcm._core` module. It converts arguments, releases the GIL and maps errors; no more.
 
+mod arrays;
 mod call;
 mod density;
+mod fit;
+mod predictor;
 mod validity;
+mod values;
 
 use pyo3::prelude::*;
 
@@ -16,6 +20,9 @@ fn simd_levels() -> Vec<&'static str> {
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(simd_levels, module)?)?;
+    module.add_function(wrap_pyfunction!(fit::fit, module)?)?;
+    module.add_class::<fit::Fit>()?;
+    module.add_class::<predictor::Predictor>()?;
     validity::register(module)?;
     density::register(module)?;
     Ok(())

@@ -1,0 +1,74 @@
+"""Brings a fit's keywords into the plain types that the core checks."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsfcm._layout import Layout
+from vsfcm._table import as_numbers
+
+_PLAIN = (str, int, float, type(None))
+
+
+def plain_keywords(keywords: dict[str, Any], layout: Layout) -> dict[str, Any]:
+    if keywords["random_state"] is None:
+        keywords["random_state"] = np.random.default_rng()
+    for name, value in keywords.items():
+        if type(value) not in _PLAIN:
+            keywords[name] = _plain(name, value, layout)
+    return keywords
+
+
+def row_weights(sample_weight: object, n_rows: int) -> NDArray[np.float64] | None:
+    if sample_weight is None:
+        return None
+    weights = as_numbers(sample_weight, "sample_weight")
+    if weights.shape != (n_rows,):
+        raise ValueError(
+            f"sample_weight has shape {weights.shape}, but needs ({n_rows},): one weight a row"
+        )
+    return np.ascontiguousarray(weights, dtype=np.float64)
+
+
+def _plain(name: str, value: Any, layout: Layout) -> Any:
+    if isinstance(value, np.generic) or (isinstance(value, np.ndarray) and value.ndim == 0):
+        return value.item()
+    if name in ("init", "viewpoints"):
+        return _centers(name, value, layout)
+    if name == "random_state" and isinstance(value, np.random.Generator | np.random.RandomState):
+        return int.from_bytes(value.bytes(7))
+    if layout.multiview and isinstance(value, Mapping | list | tuple | np.ndarray):
+        items = layout.in_view_order(value, name)
+        return [item.item() if isinstance(item, np.generic) else item for item in items]
+    return value
+
+
+def _centers(name: str, given: Any, layout: Layout) -> NDArray[np.float64]:
+    """Rows of centres, with the views side by side."""
+    if not layout.multiview:
+        return _center_rows(name, given, layout.widths[0])
+    if not isinstance(given, Mapping | list | tuple):
+        raise TypeError(
+            f"{name} needs a list or dict with one array of centres a view, "
+            f"got one {type(given).__name__}; split it by columns as the views are"
+        )
+    items = zip(layout.in_view_order(given, name), layout.widths, strict=True)
+    parts = [_center_rows(name, part, width) for part, width in items]
+    shapes = [part.shape for part in parts]
+    wanted = [(len(parts[0]), width) for width in layout.widths]
+    if shapes != wanted:
+        raise ValueError(f"{name} has the shapes {shapes}, but the views need {wanted}")
+    return np.hstack(parts)
+
+
+def _center_rows(name: str, given: Any, width: int) -> NDArray[np.float64]:
+    rows = np.asarray(as_numbers(given, name), dtype=np.float64)
+    if rows.ndim == 1:
+        return rows[:, np.newaxis] if width == 1 else rows[np.newaxis]
+    if rows.ndim != 2:
+        raise ValueError(f"{name} has shape {rows.shape}, but needs (c, {width}): a row a centre")
+    return rows

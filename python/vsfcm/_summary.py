@@ -1,0 +1,77 @@
+"""Describes each cluster in a few lines."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from vsfcm._arguments import whole_number
+
+if TYPE_CHECKING:
+    from vsfcm._layout import Layout
+    from vsfcm._result import Result
+
+
+class Feature(NamedTuple):
+    name: str
+    #: The centre's coordinate, in the input's units.
+    center: float
+    #: ``(centre - mean) / sd``, in the scaled space.
+    contrast: float
+    weight: float
+
+
+class Cluster(NamedTuple):
+    label: int
+    size: int
+    #: Of the cluster's own rows; 0 if it has none.
+    mean_membership: float
+    features: tuple[Feature, ...]
+
+
+class Summary(tuple[Cluster, ...]):
+    """A `Cluster` for each label. It prints as a report."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        width = max((len(f.name) for cluster in self for f in cluster.features), default=0)
+        lines = []
+        for label, size, membership, features in self:
+            lines.append(f"cluster {label}: {size} rows, mean membership {membership:.2f}")
+            lines += [
+                f"  {f.name:<{width}}  {f.center:>10.4g}  {f.contrast:+.2f} sd" for f in features
+            ]
+        return "\n".join(lines)
+
+
+def summarize(result: Result, n_features: int) -> Summary:
+    n_features = whole_number("n_features", n_features, 0)
+    clusters, names = len(result._centers), feature_labels(result._layout)
+    # Bin 0 takes the label -1.
+    bins = result.labels + 1
+    sizes = np.asarray(np.bincount(bins, minlength=clusters + 1))[1:]
+    totals = np.asarray(np.bincount(bins, result.memberships.max(axis=1), clusters + 1))[1:]
+
+    def describe(i: int) -> Cluster:
+        columns = result._centers[i], result._contrasts[i], result._feature_weights[i]
+        # Weights alone would name features that are blank everywhere.
+        ranked = np.argsort(-np.abs(result._contrasts[i]), kind="stable")[:n_features]
+        features = (Feature(names[k], *(float(column[k]) for column in columns)) for k in ranked)
+        return Cluster(i, int(sizes[i]), float(totals[i] / max(sizes[i], 1)), tuple(features))
+
+    return Summary(describe(i) for i in range(clusters))
+
+
+def feature_labels(layout: Layout) -> list[str]:
+    """A name for every column, led by its view's if there are views."""
+    keys: tuple[Hashable, ...] = layout.keys or tuple(
+        f"view {s}" for s in range(len(layout.widths))
+    )
+    return [
+        f"{key}: {name}" if layout.multiview else str(name)
+        for key, width, columns in zip(keys, layout.widths, layout.columns, strict=True)
+        for name in columns or (f"feature {k}" for k in range(width))
+    ]

@@ -1,0 +1,71 @@
+//! `_core.fit`
+
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use super::arrays::Arrays;
+use super::predictor::Predictor;
+use super::values::{Clipped, clipped, parameters, to_python};
+use crate::data::{Rows, Scaling};
+use crate::fit::Settings;
+use crate::fuzzy::Source;
+
+/// See [`crate::fit::Fit`].
+#[pyclass(frozen, get_all, module = "vsfcm._core")]
+pub struct Fit {
+    predictor: Py<Predictor>,
+    centers: Py<PyArray2<f64>>,
+    feature_weights: Py<PyArray2<f64>>,
+    contrasts: Py<PyArray2<f64>>,
+    view_weights: Vec<f64>,
+    history: Py<PyArray1<f64>>,
+    converged: bool,
+    safer_m: Option<f64>,
+    clipped: Clipped,
+    parameters: Py<PyDict>,
+}
+
+/// `c`, the keywords, and whether a multi-view method is wanted.
+pub type Request<'py> = (usize, Bound<'py, PyDict>, bool);
+
+#[pyfunction]
+pub fn fit<'py>(
+    views: Vec<Bound<'py, PyAny>>,
+    weights: Option<PyReadonlyArray1<'py, f64>>,
+    may_copy: bool,
+    request: Request<'py>,
+    call: &Bound<'py, PyAny>,
+) -> PyResult<Fit> {
+    let arrays = Arrays::new(&views, weights)?;
+    let table = arrays.table()?;
+    let scaling = Scaling::unchanged(table.shape.widths.iter().copied());
+    fit_source(Rows::new(table, scaling).kept(may_copy), request, call)
+}
+
+pub fn fit_source(
+    mut source: impl Source + Send,
+    (clusters, keywords, multiview): Request<'_>,
+    call: &Bound<'_, PyAny>,
+) -> PyResult<Fit> {
+    let py = call.py();
+    let settings = Settings::read(clusters, parameters(&keywords)?, source.shape(), multiview)?;
+    let fit =
+        super::call::run(call, move |runtime| crate::fit::fit(&mut source, settings, runtime))?;
+    let parameters = PyDict::new(py);
+    for (name, value) in fit.parameters {
+        parameters.set_item(name, to_python(py, value)?)?;
+    }
+    Ok(Fit {
+        predictor: Py::new(py, Predictor(fit.predictor))?,
+        centers: fit.centers.into_pyarray(py).unbind(),
+        feature_weights: fit.feature_weights.into_pyarray(py).unbind(),
+        contrasts: fit.contrasts.into_pyarray(py).unbind(),
+        view_weights: fit.view_weights,
+        history: fit.history.into_pyarray(py).unbind(),
+        converged: fit.converged,
+        safer_m: fit.safer_m,
+        clipped: clipped(&fit.findings),
+        parameters: parameters.unbind(),
+    })
+}

@@ -209,7 +209,7 @@ impl<R, M: FnMut(R)> InOrder<R, M> {
 }
 
 /// A panic elsewhere is already on its way to the caller; it needs no second one.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

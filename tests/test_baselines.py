@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from baselines import combkm, drcc, lssmtc
 
+from baselines import combkm, drcc, lssmtc
 from vsfcm.metrics import classification_rate
 
 

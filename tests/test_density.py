@@ -5,13 +5,13 @@ import threading
 
 import numpy as np
 import pytest
-import reference_density as reference
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_iris, load_wine
 from sklearn.preprocessing import minmax_scale
 
+import reference_density as reference
 import vsfcm
 
 METHODS = ["cdci", "hdcci", "density_peaks"]

@@ -1,0 +1,52 @@
+# Every target sets up what it needs in .venv. It takes Python 3.11+ and Rust 1.89+.
+PYTHON ?= python3
+# A folder of .npz sets for `make quality` and `make paper`; see benches/datasets.py.
+DATA ?=
+
+VENV := .venv
+BIN := $(VENV)/bin
+DATA_OPTION := $(if $(DATA),--data $(DATA))
+export VIRTUAL_ENV := $(abspath $(VENV))
+export PYO3_PYTHON := $(VIRTUAL_ENV)/bin/python
+
+.PHONY: demo test lint bench bench-kernels wheel develop
+.PRECIOUS: $(VENV)/has-%
+
+demo: develop
+	$(BIN)/python examples/profile_table.py
+
+test: develop $(VENV)/has-test
+	cargo test --quiet
+	$(BIN)/python -m pytest -q
+
+lint: develop $(VENV)/has-lint $(VENV)/has-test
+	cargo fmt --check
+	cargo clippy --quiet --all-targets --all-features -- -D warnings
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# fuzzy-c-means pins an old NumPy that it does not need.
+bench: develop $(VENV)/has-bench
+	$(BIN)/pip install --quiet --no-deps fuzzy-c-means
+	$(BIN)/python benches/speed.py
+	$(BIN)/python benches/speed_density.py
+
+bench-kernels:
+	cargo bench
+
+# Linking with Zig makes the wheel run on any Linux from manylinux2014 on.
+wheel: $(VENV)/has-wheel
+	PATH="$(VIRTUAL_ENV)/bin:$$PATH" maturin build --release --sdist --out dist \
+		$(if $(filter Linux,$(shell uname)),--zig --compatibility manylinux2014)
+
+develop: $(VENV)/has-build
+	$(BIN)/maturin develop --release --quiet
+
+$(VENV)/has-%: pyproject.toml | $(VENV)
+	$(BIN)/pip install --quiet --group $*
+	touch $@
+
+$(VENV):
+	$(PYTHON) -m venv $@
+	$(BIN)/python -m pip install --quiet "pip>=25.1"

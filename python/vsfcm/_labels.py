@@ -8,9 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from vsfcm._lazy import refuse_lazy
+
 
 def label_codes(labels: object, argument: str) -> NDArray[np.int32]:
     """Codes from 0 that are equal where ``labels``, which may be any hashable values, are."""
+    refuse_lazy(labels, argument)
     if isinstance(labels, str | bytes | Mapping | Set) or not isinstance(labels, Iterable):
         raise TypeError(f"{argument} must be a sequence of labels, got {labels!r:.60}")
     if hasattr(labels, "__array__"):

@@ -52,13 +52,13 @@ class Layout(NamedTuple):
             )
         return items
 
-    def conform(self, X: object) -> Table:
+    def conform(self, X: object, streamed: bool = False) -> Table:
         """New rows, with their views and columns as in the fit."""
         if not self.multiview:
-            table = as_table(X)
+            table = as_table(X, streamed=streamed)
         elif isinstance(X, Mapping | list | tuple):
             views = self.in_view_order(X, "views")
-            table = as_views(self.by_view(views))
+            table = as_views(self.by_view(views), streamed)
         else:
             table = as_views(X)
         for view, width in zip(table.views, self.widths, strict=True):

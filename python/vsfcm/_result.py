@@ -97,15 +97,15 @@ class Result:
 
     def predict(self, X: object) -> NDArray[np.int64]:
         """The labels of new rows."""
-        return predict(self._predictor, self._layout.conform(X), "labels")
+        return predict(self._predictor, self._layout.conform(X, streamed=True), "labels")
 
     def predict_proba(self, X: object) -> NDArray[Any]:
         """The memberships of new rows, n x c."""
-        return predict(self._predictor, self._layout.conform(X), "memberships")
+        return predict(self._predictor, self._layout.conform(X, streamed=True), "memberships")
 
     def distances(self, X: object) -> NDArray[Any]:
         """The model's squared, weighted distances to the centres in the scaled space, n x c."""
-        return predict(self._predictor, self._layout.conform(X), "distances")
+        return predict(self._predictor, self._layout.conform(X, streamed=True), "distances")
 
     def typicality(self, X: object) -> NDArray[Any]:
         """How usual each row is for each cluster, from 0 to 1, n x c.
@@ -113,7 +113,7 @@ class Result:
         Unlike memberships, these need not sum to 1: a row that fits nowhere is low everywhere.
         A row at a cluster's mean distance gets 0.5.
         """
-        return predict(self._predictor, self._layout.conform(X), "typicality")
+        return predict(self._predictor, self._layout.conform(X, streamed=True), "typicality")
 
     def scaled(self, X: object) -> NDArray[np.float64]:
         """Rows as the fit saw them: scaled, centred, views joined, constant columns left out."""

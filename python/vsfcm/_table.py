@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from vsfcm._lazy import is_dask_array, refuse_lazy
+
 
 class View(NamedTuple):
     """One 2-D block of columns."""
@@ -40,6 +42,11 @@ class Table(NamedTuple):
         return [view.values.shape[1] for view in self.views]
 
     @property
+    def is_lazy(self) -> bool:
+        """Whether a view is a Dask array, which only a ``streamed`` table can hold."""
+        return not all([isinstance(view.values, np.ndarray) for view in self.views])
+
+    @property
     def arrays(self) -> list[NDArray[Any]]:
         return [view.values for view in self.views]
 
@@ -55,11 +62,12 @@ class Table(NamedTuple):
         return f"{view.argument}[{row}, {name!r}] (row {row}, column {name!r})"
 
 
-def as_table(X: object, argument: str = "X") -> Table:
-    return Table((as_view(X, argument),))
+def as_table(X: object, argument: str = "X", streamed: bool = False) -> Table:
+    """``streamed`` is for callers that read rows a block at a time, wherever they lie."""
+    return Table((as_view(X, argument, streamed),))
 
 
-def as_views(views: object) -> Table:
+def as_views(views: object, streamed: bool = False) -> Table:
     """A list or dict of tables with equal row counts."""
     if isinstance(views, Mapping):
         keys, items = tuple(views), list(views.items())
@@ -72,21 +80,29 @@ def as_views(views: object) -> Table:
         )
     if not items:
         raise ValueError("views is empty; pass at least one table")
-    table = Table(tuple(as_view(view, f"views[{key!r}]") for key, view in items), keys)
+    table = Table(tuple(as_view(view, f"views[{key!r}]", streamed) for key, view in items), keys)
     if any(len(view.values) != table.n_rows for view in table.views):
         counts = ", ".join(f"{view.argument} has {len(view.values)}" for view in table.views)
         raise ValueError(f"every view needs the same rows in the same order, but {counts} rows")
     return table
 
 
-def as_view(X: object, argument: str) -> View:
-    values = as_numbers(X, argument)
+def as_view(X: object, argument: str, streamed: bool = False) -> View:
+    values = _where_it_lies(X, argument) if streamed else as_numbers(X, argument)
     if values.ndim == 1:
         values = values[:, np.newaxis]
     if values.ndim != 2 or values.size == 0:
         raise ValueError(_shape_problem(values.shape, argument))
     in_place = isinstance(X, np.ndarray) and np.may_share_memory(X, values)
     return View(values, argument, may_copy=in_place and not _is_mapped(values))
+
+
+def _where_it_lies(X: Any, argument: str) -> NDArray[Any]:
+    if type(X) is not np.ndarray and is_dask_array(X):
+        from vsfcm._dask.blocks import sized
+
+        return sized(X, argument)
+    return as_numbers(X, argument)
 
 
 def as_numbers(X: object, argument: str) -> NDArray[Any]:
@@ -105,6 +121,7 @@ def as_numbers(X: object, argument: str) -> NDArray[Any]:
 
 
 def _as_array(X: Any, argument: str) -> NDArray[Any]:
+    refuse_lazy(X, argument)
     sparse = sys.modules.get("scipy.sparse")
     if sparse is not None and sparse.issparse(X):
         raise TypeError(f"{argument} is a sparse matrix; pass {argument}.toarray()")

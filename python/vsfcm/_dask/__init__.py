@@ -1,0 +1,1 @@
+"""Fits and predictions on Dask arrays. Imported only once one is given."""

@@ -7,7 +7,7 @@ share of the noise. ``y`` and ``labels`` hold any hashable values; -1 is a label
 from __future__ import annotations
 
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,10 +16,9 @@ from vsfcm import _core
 from vsfcm._arguments import whole_number
 from vsfcm._call import Call, Progress
 from vsfcm._labels import label_codes
+from vsfcm._predict import new_table, warn_of_clipping
+from vsfcm._result import Result
 from vsfcm._table import Table, as_table
-
-if TYPE_CHECKING:
-    Result = Any
 
 __all__ = [
     "classification_rate",
@@ -64,23 +63,31 @@ def evaluate(
         (geometric), ``rand``, ``adjusted_rand`` and ``extended_adjusted_rand``. An index that is
         undefined, as several are for one cluster, is left out.
     """
+    if not isinstance(result, Result):
+        raise TypeError(
+            f"result must come from vsfcm.fit or fit_multiview, got a {type(result).__name__}"
+        )
     sampling = _sampling(sample_size, random_state)
-    rows, u, labels = result.scaled(X), result.predict_proba(X), result.predict(X)
-    centers, m = result.scaled_centers, result.params["m"]
-    _fill_gaps(rows, u, centers)
+    table, predictor = result._layout.conform(X), result._predictor
+    classes = None if y is None else label_codes(y, "y")
+    if classes is not None and len(classes) != table.n_rows:
+        raise ValueError(f"y has {len(classes)} labels, but X has {table.n_rows} rows")
+    labels, u = np.empty(table.n_rows, np.int64), new_table(table, predictor.clusters)
     indices: dict[str, float | None] = {}
-    with Call(as_table(rows), n_threads, progress) as call:
-        if y is not None:
-            classes = label_codes(y, "y")
-            indices |= _agreement(classes, label_codes(labels, "labels"))
-            indices["extended_adjusted_rand"] = _core.extended_adjusted_rand(
-                call, classes, u, *sampling
-            )
-        scatter = _core.scatter_indices(call, rows, u, centers, m)
+    with Call(table, n_threads, progress) as call:
+        clipped = predictor.write(table.arrays, 0, "memberships", labels, [u], call)
+        if classes is not None:
+            indices |= _agreement(classes, labels.astype(np.int32) + 1)
+            eari = _core.extended_adjusted_rand(call, classes, u, *sampling)
+            indices["extended_adjusted_rand"] = eari
+        coefficient, entropy = _core.partition_indices(call, u)
+        rows, centers = predictor.scaled(table.arrays, call), result.scaled_centers
+        _fill_gaps(rows, u, centers)
+        scatter = _core.scatter_indices(call, rows, u, centers, result.params["m"])
         indices["xie_beni"], indices["fukuyama_sugeno"] = scatter
         indices["fuzzy_silhouette"] = _core.fuzzy_silhouette(call, rows, u, *sampling)
         indices["calinski_harabasz"] = _core.calinski_harabasz(call, rows, u)
-        coefficient, entropy = _core.partition_indices(call, u)
+    warn_of_clipping(clipped, table, stacklevel=3)
     indices["partition_coefficient"] = coefficient
     indices["modified_partition_coefficient"] = _modified(coefficient, u.shape[1])
     indices["partition_entropy"] = entropy
@@ -247,13 +254,15 @@ def _needs_two_clusters(index: float | None) -> float:
 
 
 def _fill_gaps(rows: NDArray[np.float64], u: NDArray[Any], centers: NDArray[np.float64]) -> None:
+    """In place. A row without any value also loses its memberships, and so counts as noise."""
     step = max(1, _BLOCK_CELLS // max(centers.shape))
     for start in range(0, len(rows), step):
         block, shares = rows[start : start + step], u[start : start + step]
         if (gaps := np.isnan(block)).any():
             # A row that is all noise has no shares to go by, and gets the centres' mean.
-            shares = shares.astype(np.float64) + 1e-300
-            np.copyto(block, shares / shares.sum(axis=1, keepdims=True) @ centers, where=gaps)
+            weights = shares.astype(np.float64) + 1e-300
+            np.copyto(block, weights / weights.sum(axis=1, keepdims=True) @ centers, where=gaps)
+            shares[gaps.all(axis=1)] = 0
 
 
 def _sampling(sample_size: object, random_state: object) -> tuple[int, int]:

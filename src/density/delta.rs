@@ -27,7 +27,7 @@ pub fn nearest_denser(space: &Space, ranking: &[u32]) -> Result<(Vec<f64>, Vec<u
     let touching = |boxes: Span| boxes.near <= boxes.far / 16.0;
     let visit_touching = |tile: &mut Tile, meeting: Meeting, (): &mut ()| {
         if touching(meeting.boxes) && meeting.node.height == 0 {
-            let reach = search.reach(tile.leaf).max(search.reach(meeting.node.index));
+            let reach = search.reach(meeting.leaf).max(search.reach(meeting.node.index));
             if meeting.span.near <= reach {
                 search.improve(tile, meeting)?;
             }
@@ -36,7 +36,7 @@ pub fn nearest_denser(space: &Space, ranking: &[u32]) -> Result<(Vec<f64>, Vec<u
     };
     space.walk("nearest denser rows", Others::Later, visit_touching, drop)?;
     let visit_rest = |tile: &mut Tile, meeting: Meeting, (): &mut ()| {
-        let in_reach = meeting.span.near <= search.reach(tile.leaf);
+        let in_reach = meeting.span.near <= search.reach(meeting.leaf);
         if in_reach && meeting.node.height == 0 && !touching(meeting.boxes) {
             search.improve(tile, meeting)?;
         }
@@ -89,7 +89,7 @@ impl Search {
     /// Offers each pair of a tile to its later point.
     fn improve(&self, tile: &mut Tile, meeting: Meeting) -> Result<()> {
         tile.measure(meeting)?;
-        let leaves = [tile.leaf, meeting.node.index];
+        let leaves = [meeting.leaf, meeting.node.index];
         if leaves.iter().all(|&leaf| self.reach(leaf) < tile.extremes[0].near) {
             return Ok(());
         }

@@ -18,7 +18,7 @@ pub fn largest(space: &Space, enough: f64) -> Result<f64> {
             tile.measure(meeting)?;
             let greatest = tile.extremes[1];
             if greatest.far > so_far() {
-                let short = tile.screened_below(tile.slack.floor(so_far().max(greatest.near)));
+                let (short, _) = tile.screened_below(tile.slack.floor(so_far().max(greatest.near)));
                 let mut found = 0;
                 tile.all()
                     .without(&short)

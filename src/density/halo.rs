@@ -47,7 +47,7 @@ pub fn borders(
         let may_raise = |point: usize| {
             label != Some(labels[point]) && densities[point] + densest > border(point).load(Relaxed)
         };
-        if meeting.span.near >= radius || !tile.rows.clone().any(may_raise) {
+        if meeting.span.near >= radius || !space.tree.points_of(meeting.leaf).any(may_raise) {
             return Ok(false);
         } else if meeting.node.height == 0 {
             tile.measure(meeting)?;

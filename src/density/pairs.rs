@@ -67,9 +67,9 @@ impl Pairs {
             let mut sums = [0; LEAF];
             for (half, sums) in sums.as_chunks_mut::<32>().0.iter_mut().enumerate() {
                 for (word, point) in self.0.iter().zip(rows) {
-                    let bits = (word >> (32 * half)) as u32;
+                    let (bits, weight) = ((word >> (32 * half)) as u32, point.weight);
                     for (j, sum) in sums.iter_mut().enumerate() {
-                        *sum += if bits & 1 << j != 0 { point.weight } else { 0 };
+                        *sum += weight & (bits >> j & 1).wrapping_neg();
                     }
                 }
             }

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::runtime::chunks;
 
 /// The most distances held at once, give or take the error of an estimate.
-const MOST_KEPT: u64 = 1 << 20;
+const MOST_KEPT: u64 = 1 << 21;
 /// Half a bracket's width in standard errors; about one bracket in 300 misses.
 const MARGIN: f64 = 3.0;
 
@@ -48,7 +48,7 @@ fn narrow(space: &Space, rank: u64, mut sample: Vec<Draw>, most_kept: u64) -> Re
         sample.retain(|(distance, _)| (known.low..=known.high).contains(distance));
         let keeps_all = |pairs: u64| pairs.min(pairs_among(points.len())) <= most_kept;
         let (low, high, expected) = propose(&mut sample, known, rank, keeps_all);
-        let stride = if keeps_all(expected) { 1 } else { expected.div_ceil(most_kept) };
+        let stride = if keeps_all(expected) { 1 } else { expected.div_ceil(most_kept / 2) };
         let (tried, mut draws) = survey(space, low, high, stride)?;
         let through = tried.below + tried.inside;
         if rank <= tried.below {
@@ -69,7 +69,7 @@ fn narrow(space: &Space, rank: u64, mut sample: Vec<Draw>, most_kept: u64) -> Re
 fn first_sample(space: &Space) -> Result<Vec<Draw>> {
     let (table, metric) = (space.tree.table, space.tree.metric);
     let size = (pairs_among(space.tree.points.len()) as f64 / 3.0).powf(2.0 / 3.0) as usize;
-    let size = size.min(MOST_KEPT as usize);
+    let size = size.min(MOST_KEPT as usize / 2);
     let draw = |(): &mut (), part: std::ops::Range<usize>| {
         let mut rng = Rng::with_seed(part.start as u64);
         let mut row = || table.row(rng.u32(..table.rows() as u32));
@@ -143,7 +143,7 @@ struct Tally {
 fn survey(space: &Space, low: f64, high: f64, stride: u64) -> Result<(Bracket, Vec<Draw>)> {
     let weight = |node| u64::from(*space.tree.weights.at(node));
     let visit = |tile: &mut Tile, meeting: Meeting, tally: &mut Tally| {
-        let (Meeting { node, span, .. }, own) = (meeting, Node::leaf(tile.leaf));
+        let (Meeting { node, span, .. }, own) = (meeting, Node::leaf(meeting.leaf));
         if span.near > high {
             return Ok(false);
         } else if span.far < low && node != own {
@@ -179,7 +179,8 @@ impl Tally {
         self.below += total(&tile.row_sums(below));
         self.inside += total(&partners);
         let Some(stride) = stride else { return };
-        let skip = self.skip.get_or_insert_with(|| Rng::with_seed(tile.leaf as u64).u64(..stride));
+        let skip =
+            self.skip.get_or_insert_with(|| Rng::with_seed(tile.rows.start as u64).u64(..stride));
         for i in ones(inside.rows()) {
             let weight = u64::from(rows[i].weight);
             if let Some(left) = skip.checked_sub(weight * u64::from(partners[i])) {

@@ -19,7 +19,7 @@ pub fn densities(space: &Space, radius: f64) -> Result<Vec<u32>> {
     let zeros = counts.iter().map(|_| AtomicU32::new(0)).collect();
     let shared = PerNode::from_leaves(zeros, |_| AtomicU32::new(0));
     let visit = |tile: &mut Tile, meeting: Meeting, (): &mut ()| {
-        let (Meeting { node, span, .. }, own) = (meeting, Node::leaf(tile.leaf));
+        let (Meeting { node, span, .. }, own) = (meeting, Node::leaf(meeting.leaf));
         if span.near >= radius {
             return Ok(false);
         } else if span.far < radius && node != own {
@@ -30,7 +30,7 @@ pub fn densities(space: &Space, radius: f64) -> Result<Vec<u32>> {
             tile.measure(meeting)?;
             let pairs = tile.nearer_than(radius);
             if !pairs.is_empty() {
-                add(tile.leaf, tile.row_sums(&pairs));
+                add(meeting.leaf, tile.row_sums(&pairs));
                 let rows = &tree.points[tile.rows.clone()];
                 add(node.index, pairs.column_sums(space.runtime.level, rows));
             }

@@ -1,30 +1,29 @@
 //! What every pass over the pairs shares: the tree, its leaves in `f32`, and the way through them.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::metric::{Span, larger, scale_to, smaller};
-use super::pairs::WeightBits;
+use super::metric::{Span, larger, smaller};
+use super::pairs::{WeightBits, ones};
+use super::panels::Panels;
 use super::points::Point;
 use super::tile::Tile;
 use super::tree::{LEAF, Node, Tree};
 use crate::error::Result;
 use crate::runtime::{Runtime, chunks};
-use crate::simd::{Line, rows_to_panel, with_simd};
 
-/// Panels are kept up to this size; the others are packed each time that they are needed.
-const PANEL_BYTES: usize = 40 << 20;
-/// Panels of so few features are all kept: they are smaller than the outputs.
-const NARROW: usize = 6;
 /// With up to this many leaves, each tile's least and greatest distance is remembered.
 const MOST_REMEMBERED_LEAVES: usize = 1024;
+/// Leaves walk in groups, so that a panel fetched from memory serves several tiles.
+const MOST_WALKERS: usize = 8;
+/// A group's panels have at most this many features in all, and there are this many groups.
+const MOST_WALKING_FEATURES: usize = 1 << 14;
+const LEAST_GROUPS: usize = 16;
 
 pub struct Space<'a> {
     pub tree: Tree<'a>,
     pub runtime: &'a Runtime<'a>,
-    /// The power of two that takes the input's units to the panels'.
-    pub scale: f64,
-    /// The first leaves, each measured from its own first point.
-    pub panels: Vec<Vec<Line<f32>>>,
+    pub panels: Panels,
     pub weight_bits: Vec<WeightBits>,
     /// Two `f32` bounds a tile, in the panels' units; zero until the tile has been measured.
     remembered: Vec<AtomicU64>,
@@ -41,6 +40,7 @@ pub enum Others {
 /// A node as seen from the leaf that walks.
 #[derive(Clone, Copy)]
 pub struct Meeting {
+    pub leaf: usize,
     pub node: Node,
     /// Bounds from the boxes alone, which never change.
     pub boxes: Span,
@@ -50,36 +50,15 @@ pub struct Meeting {
 
 impl<'a> Space<'a> {
     pub fn new(tree: Tree<'a>, runtime: &'a Runtime<'a>) -> Result<Self> {
-        let width = tree.table.width;
-        let affordable = PANEL_BYTES / (width * size_of::<Line<f32>>());
-        Self::keeping(if width <= NARROW { usize::MAX } else { affordable }, tree, runtime)
-    }
-
-    pub fn keeping(panels: usize, tree: Tree<'a>, runtime: &'a Runtime<'a>) -> Result<Self> {
-        let (leaves, width) = (tree.leaves(), tree.table.width);
+        let leaves = tree.leaves();
         let tiles = if leaves <= MOST_REMEMBERED_LEAVES { leaves * (leaves + 1) / 2 } else { 0 };
-        let mut space = Self {
+        Ok(Self {
             runtime,
-            // Sums of squares of such values stay well inside `f32`.
-            scale: scale_to(48, tree.extent),
-            panels: Vec::new(),
+            panels: Panels::new(&tree, runtime)?,
             weight_bits: tree.points.chunks(LEAF).map(WeightBits::new).collect(),
             remembered: (0..tiles).map(|_| AtomicU64::new(0)).collect(),
             tree,
-        };
-        let mut packed = Vec::new();
-        let pack = |rows: &mut Vec<f32>, part: std::ops::Range<usize>| {
-            let pack_leaf = |leaf| {
-                let mut panel = Line::zeros(width);
-                space.pack_panel(leaf, 0, rows, &mut panel);
-                panel
-            };
-            Ok(part.map(pack_leaf).collect::<Vec<_>>())
-        };
-        let parts = chunks(leaves.min(panels), 16 * LEAF * width);
-        runtime.fold(parts, Vec::new, pack, |panels| packed.extend(panels))?;
-        space.panels = packed;
-        Ok(space)
+        })
     }
 
     /// Frees everything else.
@@ -89,36 +68,7 @@ impl<'a> Space<'a> {
 
     /// The distance that one unit of the panels stands for.
     pub fn unit(&self) -> f64 {
-        self.tree.metric.scale / self.scale
-    }
-
-    /// Writes `width` features of a leaf's points, from feature `start`, row by row. Measuring from
-    /// the first point keeps `f32` precise wherever the leaf lies. A short leaf repeats that point.
-    pub fn pack_rows(&self, leaf: usize, start: usize, width: usize, rows: &mut Vec<f32>) {
-        rows.clear();
-        // The transposition reads a vector past the end.
-        rows.resize(LEAF * width + LEAF, 0.0);
-        let (origin, scale) = (&self.tree.values(leaf * LEAF)[start..], self.scale);
-        with_simd!(self.runtime.level, _simd => {
-            for (point, row) in self.tree.points_of(leaf).zip(rows.chunks_mut(width)) {
-                let values = &self.tree.values(point)[start..];
-                for ((packed, value), origin) in row.iter_mut().zip(values).zip(origin) {
-                    *packed = ((value - origin) * scale) as f32;
-                }
-            }
-        });
-    }
-
-    /// As [`Self::pack_rows`], but one line a feature.
-    pub fn pack_panel(
-        &self,
-        leaf: usize,
-        start: usize,
-        rows: &mut Vec<f32>,
-        panel: &mut [Line<f32>],
-    ) {
-        self.pack_rows(leaf, start, panel.len(), rows);
-        with_simd!(self.runtime.level, simd => rows_to_panel(simd, rows, panel.len(), panel));
+        self.tree.metric.scale / self.panels.scale
     }
 
     /// Where boxes rule out nothing, as in wide data, this lets later passes skip most tiles.
@@ -145,7 +95,7 @@ impl<'a> Space<'a> {
                 bytemuck::cast::<_, [f32; 2]>(bits).map(|x| f64::from(x) * self.unit());
             span = Span { near: larger(span.near, near), far: smaller(span.far, far) };
         }
-        Meeting { node, boxes, span }
+        Meeting { leaf, node, boxes, span }
     }
 
     /// Walks the tree from every leaf, roughly from near to far. `visit` says whether to go on into
@@ -157,33 +107,59 @@ impl<'a> Space<'a> {
         visit: impl Fn(&mut Tile, Meeting, &mut R) -> Result<bool> + Sync,
         mut merge: impl FnMut(R) + Send,
     ) -> Result<()> {
-        let (leaves, levels) = (self.tree.leaves(), &self.tree.weights.0);
-        let walk_from = |(tile, pending): &mut (Tile, Vec<Node>), part: std::ops::Range<usize>| {
+        let (leaves, width) = (self.tree.leaves(), self.tree.table.width);
+        let walkers =
+            (leaves / LEAST_GROUPS).min(MOST_WALKING_FEATURES / width).clamp(1, MOST_WALKERS);
+        let groups = leaves.div_ceil(walkers);
+        let walk_from = |tile: &mut Tile, part: Range<usize>| {
             let mut found = R::default();
-            for leaf in part.clone() {
-                tile.start_from(leaf)?;
-                let heights = (0..levels.len()).rev();
-                let siblings = heights.map(|height| Node { height, index: (leaf >> height) ^ 1 });
-                pending.extend(siblings.filter(|s| others == Others::All || s.index % 2 == 1));
-                pending.push(Node::leaf(leaf));
-                while let Some(node @ Node { height, index }) = pending.pop() {
-                    if index < levels[height].len()
-                        && visit(tile, self.meet(leaf, node), &mut found)?
-                        && height > 0
-                    {
-                        let child = |side| Node { height: height - 1, index: 2 * index + side };
-                        pending.extend([child(1), child(0)]);
-                    }
-                }
+            for group in part.clone() {
+                self.runtime.check()?;
+                let group = group * walkers..leaves.min((group + 1) * walkers);
+                self.descend(group, others, |meeting| visit(tile, meeting, &mut found))?;
             }
             Ok((part.end, found))
         };
-        let leaf_cost = self.tree.points.len() * LEAF / 8 * (self.tree.table.width + 16);
-        let scratch = || (Tile::new(self), Vec::new());
-        self.runtime.fold(chunks(leaves, leaf_cost), scratch, walk_from, |(done, found)| {
-            self.runtime.report(stage, done, leaves);
-            merge(found);
-        })
+        let parts = chunks(groups, walkers * self.tree.points.len() * LEAF / 8 * (width + 16));
+        self.runtime.fold(
+            parts,
+            || Tile::new(self, walkers),
+            walk_from,
+            |(done, found)| {
+                self.runtime.report(stage, done, groups);
+                merge(found);
+            },
+        )
+    }
+
+    fn descend(
+        &self,
+        group: Range<usize>,
+        others: Others,
+        mut visit: impl FnMut(Meeting) -> Result<bool>,
+    ) -> Result<()> {
+        let levels = &self.tree.weights.0;
+        // Each node to go into, with a bit for each leaf of the group that wants to.
+        let mut pending = Vec::with_capacity(levels.len() + 1);
+        pending.push((Node { height: levels.len() - 1, index: 0 }, (1 << group.len()) - 1));
+        while let Some((node @ Node { height, index }, walking)) = pending.pop() {
+            let mut onward = 0;
+            for member in ones(walking) {
+                let leaf = group.start + member;
+                let is_above = height > 0 && index == leaf >> height;
+                let is_wanted = others == Others::All || index >= leaf >> height;
+                if is_above || is_wanted && visit(self.meet(leaf, node))? {
+                    onward |= 1 << member;
+                }
+            }
+            if height > 0 && onward != 0 {
+                let nearer = usize::from(2 * index < group.start >> (height - 1));
+                let children = [2 * index + 1 - nearer, 2 * index + nearer].into_iter();
+                let children = children.filter(|&child| child < levels[height - 1].len());
+                pending.extend(children.map(|index| (Node { height: height - 1, index }, onward)));
+            }
+        }
+        Ok(())
     }
 }
 

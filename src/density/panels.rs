@@ -1,0 +1,76 @@
+//! Keeps the leaves in `f32`, one line a feature, as far as memory allows.
+
+use super::metric::scale_to;
+use super::tree::{LEAF, Tree};
+use crate::error::Result;
+use crate::runtime::{Runtime, chunks};
+use crate::simd::{Line, rows_to_panel, with_simd};
+
+/// Features handled at a time: their lines stay in the first cache, and rounding stays small.
+pub const BLOCK: usize = 96;
+/// Panels are kept up to this size; the others are packed when they are needed.
+const MOST_BYTES: usize = 40 << 20;
+/// Panels of so few features are all kept: they are smaller than the outputs.
+const NARROW: usize = 6;
+
+pub struct Panels {
+    /// The power of two that takes the input's units to the panels'.
+    pub scale: f64,
+    /// The first leaves.
+    pub kept: Vec<Vec<Line<f32>>>,
+}
+
+/// One thread's room for a leaf that is not kept.
+#[derive(Clone, Default)]
+pub struct Spare {
+    leaf: Option<usize>,
+    panel: Vec<Line<f32>>,
+}
+
+impl Panels {
+    pub fn new(tree: &Tree, runtime: &Runtime) -> Result<Self> {
+        let width = tree.table.width;
+        let affordable = MOST_BYTES / (width * size_of::<Line<f32>>());
+        let count = if width <= NARROW { tree.leaves() } else { tree.leaves().min(affordable) };
+        // Sums of squares of such values stay well inside `f32`.
+        let scale = scale_to(44, tree.extent);
+        let kept = runtime.map(chunks(count, 16 * LEAF * width), |leaves| {
+            let panel = |leaf| {
+                let mut panel = Vec::new();
+                pack(tree, scale, leaf, &mut panel);
+                panel
+            };
+            Ok(leaves.map(panel).collect::<Vec<_>>())
+        })?;
+        Ok(Self { scale, kept: kept.into_iter().flatten().collect() })
+    }
+
+    pub fn get<'a>(&'a self, tree: &Tree, leaf: usize, spare: &'a mut Spare) -> &'a [Line<f32>] {
+        if leaf >= self.kept.len() && spare.leaf.replace(leaf) != Some(leaf) {
+            pack(tree, self.scale, leaf, &mut spare.panel);
+        }
+        self.kept.get(leaf).unwrap_or(&spare.panel)
+    }
+}
+
+/// Measures a leaf from its first point, which keeps `f32` precise wherever the leaf lies. A short
+/// leaf is padded with that point.
+fn pack(tree: &Tree, scale: f64, leaf: usize, panel: &mut Vec<Line<f32>>) {
+    let width = tree.table.width;
+    let stride = width.min(BLOCK);
+    panel.resize(width, Line::filled(0.0));
+    // The transposition reads a vector past the end.
+    let mut rows = vec![0f32; LEAF * stride + LEAF];
+    with_simd!(tree.metric.level, simd => {
+        for (lines, start) in panel.chunks_mut(BLOCK).zip((0..).step_by(BLOCK)) {
+            let origin = &tree.values(leaf * LEAF)[start..];
+            for (point, row) in tree.points_of(leaf).zip(rows.chunks_mut(stride)) {
+                let values = &tree.values(point)[start..];
+                for ((packed, value), origin) in row.iter_mut().zip(values).zip(origin) {
+                    *packed = ((value - origin) * scale) as f32;
+                }
+            }
+            rows_to_panel(simd, &rows, stride, lines);
+        }
+    });
+}

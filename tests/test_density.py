@@ -38,7 +38,7 @@ KINDS = {
 def problems(draw):
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
     n = draw(st.integers(1, 10) | st.sampled_from([63, 64, 65, 129]) | st.integers(100, 420))
-    d = draw(st.integers(1, 4) | st.integers(5, 20) | st.sampled_from([96, 97, 200]))
+    d = draw(st.integers(1, 4) | st.integers(5, 20) | st.sampled_from([64, 65, 200]))
     X = KINDS[draw(st.sampled_from(sorted(KINDS)))](rng, n, d)
     return X, min(draw(st.integers(1, 12)), len(np.unique(X, axis=0)))
 

@@ -7,7 +7,7 @@ use crate::runtime::{Runtime, chunks};
 use crate::simd::{Line, rows_to_panel, with_simd};
 
 /// Features handled at a time: their lines stay in the first cache, and rounding stays small.
-pub const BLOCK: usize = 96;
+pub const BLOCK: usize = 64;
 /// Panels are kept up to this size; the others are packed when they are needed.
 const MOST_BYTES: usize = 40 << 20;
 /// Panels of so few features are all kept: they are smaller than the outputs.
@@ -16,8 +16,10 @@ const NARROW: usize = 6;
 pub struct Panels {
     /// The power of two that takes the input's units to the panels'.
     pub scale: f64,
+    /// The first point of each leaf, from which its panel is measured.
+    pub origins: Vec<f64>,
     /// The first leaves.
-    pub kept: Vec<Vec<Line<f32>>>,
+    kept: Vec<Vec<Line<f32>>>,
 }
 
 /// One thread's room for a leaf that is not kept.
@@ -42,7 +44,9 @@ impl Panels {
             };
             Ok(leaves.map(panel).collect::<Vec<_>>())
         })?;
-        Ok(Self { scale, kept: kept.into_iter().flatten().collect() })
+        let origins =
+            (0..tree.leaves()).flat_map(|leaf| tree.values(leaf * LEAF)).copied().collect();
+        Ok(Self { scale, origins, kept: kept.into_iter().flatten().collect() })
     }
 
     pub fn get<'a>(&'a self, tree: &Tree, leaf: usize, spare: &'a mut Spare) -> &'a [Line<f32>] {

@@ -8,14 +8,15 @@ use fastrand::Rng;
 use super::pairs::{Pairs, ones};
 use super::space::{Meeting, Others, Space};
 use super::tile::Tile;
-use super::tree::Node;
+use super::tree::{Node, Tree};
 use crate::error::Result;
-use crate::runtime::chunks;
 
 /// The most distances held at once, give or take the error of an estimate.
 const MOST_KEPT: u64 = 1 << 21;
 /// Half a bracket's width in standard errors; about one bracket in 300 misses.
 const MARGIN: f64 = 3.0;
+/// Features that one task compares: some tens of microseconds.
+const MEASURED_FEATURES: usize = 1 << 17;
 
 /// A distance, and how many of the sampled pairs of rows have it.
 type Draw = (f64, u64);
@@ -67,18 +68,33 @@ fn narrow(space: &Space, rank: u64, mut sample: Vec<Draw>, most_kept: u64) -> Re
 
 /// Random pairs of unequal rows: as many as balance their cost against that of the bracket's pairs.
 fn first_sample(space: &Space) -> Result<Vec<Draw>> {
-    let (table, metric) = (space.tree.table, space.tree.metric);
-    let size = (pairs_among(space.tree.points.len()) as f64 / 3.0).powf(2.0 / 3.0) as usize;
-    let size = size.min(MOST_KEPT as usize / 2);
-    let draw = |(): &mut (), part: std::ops::Range<usize>| {
-        let mut rng = Rng::with_seed(part.start as u64);
-        let mut row = || table.row(rng.u32(..table.rows() as u32));
-        Ok(part.map(|_| (metric.distance(row(), row()), 1)).collect::<Vec<Draw>>())
-    };
-    let mut sample = Vec::with_capacity(size);
-    let keep = |draws: Vec<Draw>| sample.extend(draws.into_iter().filter(|draw| draw.0 > 0.0));
-    space.runtime.fold(chunks(size, 8 * table.width + 128), || (), draw, keep)?;
+    let size = (pairs_among(space.tree.points.len()) as f64 / 3.0).powf(2.0 / 3.0) as u64;
+    let (mut rng, rows) = (Rng::with_seed(0), space.tree.table.rows() as u32);
+    let pairs =
+        (0..size.min(MOST_KEPT / 2)).map(|_| pending([rng.u32(..rows), rng.u32(..rows)], 1));
+    let mut sample = measured(space, pairs.collect())?;
+    sample.retain(|draw| draw.0 > 0.0);
     Ok(sample)
+}
+
+/// A draw that holds its two rows in place of their distance.
+fn pending(rows: [u32; 2], count: u64) -> Draw {
+    (bytemuck::cast(rows), count)
+}
+
+/// Measures pending draws together, so that their waits for memory overlap.
+fn measured(space: &Space, mut draws: Vec<Draw>) -> Result<Vec<Draw>> {
+    let Tree { table, metric, .. } = space.tree;
+    let share = (MEASURED_FEATURES / (table.width + 16)).max(1);
+    let measure = |draws: &mut [Draw]| {
+        for (value, _) in draws {
+            let [a, b] = bytemuck::cast(*value);
+            *value = metric.distance(table.row(a), table.row(b));
+        }
+        Ok(())
+    };
+    space.runtime.map(draws.chunks_mut(share), measure)?;
+    Ok(draws)
 }
 
 /// The ends of a bracket that should hold the answer, and about how many pairs lie inside it.
@@ -165,7 +181,7 @@ fn survey(space: &Space, low: f64, high: f64, stride: u64) -> Result<(Bracket, V
         bracket.inside += tally.inside;
         draws.extend(tally.draws);
     })?;
-    Ok((bracket, draws))
+    Ok((bracket, measured(space, draws)?))
 }
 
 impl Tally {
@@ -190,12 +206,59 @@ impl Tally {
             for j in ones(inside.0[i]) {
                 let pairs = weight * u64::from(columns[j].weight);
                 if *skip < pairs {
-                    let count = (pairs - *skip).div_ceil(stride);
-                    self.draws.push((tile.distance(i, j), count));
+                    let count = if pairs == 1 { 1 } else { (pairs - *skip).div_ceil(stride) };
+                    self.draws.push(pending([rows[i].row, columns[j].row], count));
                     *skip += count * stride;
                 }
                 *skip -= pairs;
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::points::{Table, distinct};
+    use super::*;
+    use crate::runtime::Runtime;
+    use crate::simd::levels;
+
+    /// Compares with sorting every pair, on smooth data and on grids that are mostly ties. `mislead`
+    /// moves the first sample.
+    fn agrees_with_sorting(most_kept: u64, mislead: impl Fn(f64) -> f64) {
+        let mut rng = Rng::with_seed(0);
+        for (width, steps) in [(1, 1 << 30), (2, 9), (3, 40), (13, 2), (20, 1 << 30)] {
+            let values: Vec<_> = (0..200 * width).map(|_| f64::from(rng.u32(..steps))).collect();
+            let table = Table { values: &values, width };
+            for (_, level) in levels() {
+                let runtime = Runtime::new(level, Some(2), None);
+                let tree = Tree::new(table, distinct(table, &runtime).unwrap().0, &runtime);
+                let space = Space::new(tree.unwrap(), &runtime).unwrap();
+                let distance = |a, b| space.tree.metric.distance(table.row(a), table.row(b));
+                let mut sorted: Vec<_> =
+                    (0..200).flat_map(|a| (0..a).map(move |b| distance(a, b))).collect();
+                sorted.sort_by(f64::total_cmp);
+                for rank in [1, 398, 9000, sorted.len()] {
+                    let expected = sorted[rank - 1..].iter().find(|&&distance| distance > 0.0);
+                    let mut sample = first_sample(&space).unwrap();
+                    sample.iter_mut().for_each(|draw| draw.0 = mislead(draw.0));
+                    let found = narrow(&space, rank as u64, sample, most_kept).unwrap();
+                    assert_eq!(Some(&found), expected, "width {width}, rank {rank}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_bracket_that_misses_is_moved() {
+        for factor in [1e-3, 0.7, 1.4, 1e3] {
+            agrees_with_sorting(MOST_KEPT, |distance| factor * distance);
+        }
+    }
+
+    #[test]
+    fn a_bracket_too_full_to_keep_is_narrowed() {
+        agrees_with_sorting(8, |distance| distance);
+        agrees_with_sorting(100, |distance| 2.0 * distance);
     }
 }

@@ -78,7 +78,7 @@ impl<'a> Tile<'a> {
             let block = Block {
                 rows: &rows[start..end],
                 columns: &columns[start..end],
-                origins: [leaf, other].map(|leaf| &tree.values(leaf * LEAF)[start..end]),
+                origins: [leaf, other].map(|leaf| &panels.origins[leaf * width..][start..end]),
                 scale: panels.scale,
                 norms,
                 is_first: start == 0,

@@ -13,6 +13,8 @@ _Request = tuple[int, dict[str, Any], bool]
 class Predictor:
     clusters: int
     views_differ: bool
+    def __new__(cls, arrays: dict[str, NDArray[np.float64]]) -> Predictor: ...
+    def arrays(self) -> dict[str, NDArray[np.float64]]: ...
     def write(
         self,
         views: list[NDArray[Any]],

@@ -1,21 +1,52 @@
 //! `_core.Predictor`: places rows with a fitted model.
 
-use numpy::{Element, IntoPyArray, PyArray2, PyReadwriteArray1, PyReadwriteArray2};
+use std::collections::BTreeMap;
+
+use numpy::{
+    Element, IntoPyArray, PyArray2, PyArrayDyn, PyReadonlyArrayDyn, PyReadwriteArray1,
+    PyReadwriteArray2, PyUntypedArrayMethods,
+};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::PyType;
 
 use super::arrays::Arrays;
 use super::call::run;
 use super::values::{Clipped, clipped};
 use crate::data::Table;
+use crate::fit::Stored;
 use crate::fuzzy::{Output, Outputs};
 use crate::simd::Real;
+
+type Named<'py> = BTreeMap<String, Bound<'py, PyArrayDyn<f64>>>;
 
 #[pyclass(frozen, module = "vsfcm._core")]
 pub struct Predictor(pub crate::fit::Predictor);
 
 #[pymethods]
 impl Predictor {
+    /// From what [`Self::arrays`] gave.
+    #[new]
+    fn new(arrays: BTreeMap<String, PyReadonlyArrayDyn<'_, f64>>) -> PyResult<Self> {
+        let copy = |(name, values): (String, PyReadonlyArrayDyn<f64>)| {
+            if values.ndim() > 2 || !values.is_aligned() {
+                return Err(PyValueError::new_err(format!("the model's {name:?} is not a table")));
+            }
+            Ok((name, values.as_array().to_owned()))
+        };
+        let stored = Stored(arrays.into_iter().map(copy).collect::<PyResult<_>>()?);
+        Ok(Self(stored.try_into()?))
+    }
+
+    fn arrays<'py>(&self, py: Python<'py>) -> Named<'py> {
+        let Stored(arrays) = self.0.clone().into();
+        arrays.into_iter().map(|(name, values)| (name, values.into_pyarray(py))).collect()
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (Named<'py>,)) {
+        (py.get_type::<Self>(), (self.arrays(py),))
+    }
+
     #[getter]
     fn clusters(&self) -> usize {
         self.0.model.clusters()

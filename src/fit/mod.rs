@@ -9,10 +9,12 @@ mod scale;
 mod seeding;
 mod settings;
 mod start;
+mod stored;
 
 use ndarray::{Array2, Axis};
 pub use predictor::Predictor;
 pub use settings::Settings;
+pub use stored::Stored;
 
 use crate::data::{Findings, Scaling, Space};
 use crate::error::{Error, Result};

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score, calinski_harabasz_score
@@ -115,3 +117,17 @@ def test_mismatched_arguments_are_refused(iris):
         metrics.evaluate(fit_fcm(X), X, y[:10])
     with pytest.raises(TypeError, match=r"result must come from vsfcm\.fit"):
         metrics.evaluate(X, X)
+
+
+def test_the_training_rows_need_no_second_table_of_memberships():
+    X = np.random.default_rng(0).normal(size=(40_000, 2))
+    result = vsfcm.fit(X, 100, method="fcm", m=1.5, init=X[:100], max_iter=1, tol=0)
+    tracemalloc.start()
+    indices = metrics.evaluate(result, X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < result.memberships.nbytes / 2
+    X[-1] = result.centers[0]
+    edited = metrics.evaluate(result, X)["partition_entropy"]
+    assert edited == metrics.partition_entropy(result.predict_proba(X))
+    assert edited < indices["partition_entropy"]

@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 from vsfcm import _core
 from vsfcm._arguments import whole_number
 from vsfcm._call import Call, Progress
+from vsfcm._evaluated import fill_gaps, memberships_of
 from vsfcm._labels import label_codes
-from vsfcm._predict import new_table, warn_of_clipping
+from vsfcm._predict import warn_of_clipping
 from vsfcm._result import Result
 from vsfcm._table import Table, as_table
 
@@ -36,7 +37,6 @@ __all__ = [
 _SAMPLE_SIZE = 5000
 #: Matching classes to clusters takes up to cubic time, and cannot be interrupted.
 _MOST_MATCHING_CELLS = 4_000_000
-_BLOCK_CELLS = 1 << 20
 
 
 def evaluate(
@@ -72,17 +72,21 @@ def evaluate(
     classes = None if y is None else label_codes(y, "y")
     if classes is not None and len(classes) != table.n_rows:
         raise ValueError(f"y has {len(classes)} labels, but X has {table.n_rows} rows")
-    labels, u = np.empty(table.n_rows, np.int64), new_table(table, predictor.clusters)
+    labels = np.empty(table.n_rows, np.int64)
     indices: dict[str, float | None] = {}
     with Call(table, n_threads, progress) as call:
-        clipped = predictor.write(table.arrays, 0, "memberships", labels, [u], call)
+        clipped = predictor.write(table.arrays, 0, "memberships", labels, [], call)
+        u = memberships_of(result, table, call)
         if classes is not None:
             indices |= _agreement(classes, labels.astype(np.int32) + 1)
             eari = _core.extended_adjusted_rand(call, classes, u, *sampling)
             indices["extended_adjusted_rand"] = eari
         coefficient, entropy = _core.partition_indices(call, u)
         rows, centers = predictor.scaled(table.arrays, call), result.scaled_centers
-        _fill_gaps(rows, u, centers)
+        if empty := fill_gaps(rows, u, centers):
+            # Without memberships they count as noise, which the geometry leaves out.
+            u = u.copy()
+            u[empty] = 0
         scatter = _core.scatter_indices(call, rows, u, centers, result.params["m"])
         indices["xie_beni"], indices["fukuyama_sugeno"] = scatter
         indices["fuzzy_silhouette"] = _core.fuzzy_silhouette(call, rows, u, *sampling)
@@ -251,18 +255,6 @@ def _needs_two_clusters(index: float | None) -> float:
     if index is None:
         raise ValueError("memberships has one column, but this index needs two clusters or more")
     return index
-
-
-def _fill_gaps(rows: NDArray[np.float64], u: NDArray[Any], centers: NDArray[np.float64]) -> None:
-    """In place. A row without any value also loses its memberships, and so counts as noise."""
-    step = max(1, _BLOCK_CELLS // max(centers.shape))
-    for start in range(0, len(rows), step):
-        block, shares = rows[start : start + step], u[start : start + step]
-        if (gaps := np.isnan(block)).any():
-            # A row that is all noise has no shares to go by, and gets the centres' mean.
-            weights = shares.astype(np.float64) + 1e-300
-            np.copyto(block, weights / weights.sum(axis=1, keepdims=True) @ centers, where=gaps)
-            shares[gaps.all(axis=1)] = 0
 
 
 def _sampling(sample_size: object, random_state: object) -> tuple[int, int]:

@@ -30,8 +30,8 @@ pub fn extended_adjusted_rand(
     let (rows, block) = draw_blocks(classes.len(), sampling, runtime)?;
     let done = AtomicUsize::new(0);
     let compare = |block: &[usize]| {
-        let panels: Vec<_> =
-            block.chunks(TILE).map(|tile| pack(tile, classes, memberships)).collect();
+        let pack = |tile| runtime.check().map(|()| pack(tile, classes, memberships));
+        let panels = block.chunks(TILE).map(pack).collect::<Result<Vec<_>>>()?;
         let row_cost = block.len().saturating_mul(panels[0].len());
         Tiles { rows: block.len(), row_cost, lines: 0 }.sum(4, runtime, |tile, _, sums| {
             runtime.report("pairs", done.fetch_add(tile.len(), Relaxed), rows.len());

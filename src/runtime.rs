@@ -24,6 +24,9 @@ const AWAKE_WAIT: Duration = Duration::from_micros(300);
 /// Multiply-adds that repay handing a chunk to another thread: some tens of microseconds.
 const LEAST_CHUNK_COST: usize = 1 << 20;
 const MOST_CHUNKS: usize = 256;
+/// A thread takes a few neighbouring tasks at once, so that what it fetches ahead is its own.
+/// Their results may all have to wait for their turn, which limits the run.
+const LONGEST_RUN: usize = 4;
 
 /// How far a call has come.
 #[derive(Clone, Copy, Debug, Default)]
@@ -108,8 +111,13 @@ impl<'a> Runtime<'a> {
         let results = Mutex::new(InOrder { next: 0, early: BTreeMap::new(), merge, error: None });
         let outcome = self.on_threads(count, &|| {
             let mut own = None;
-            let next_task = || lock(&queue).as_mut()?.next();
-            while let Some((index, task)) = next_task() {
+            let next_run = || {
+                let mut queue = lock(&queue);
+                let queue = queue.as_mut()?;
+                let length = (queue.len() / (2 * self.threads())).clamp(1, LONGEST_RUN);
+                Some(queue.take(length).collect::<Vec<_>>()).filter(|run| !run.is_empty())
+            };
+            for (index, task) in std::iter::from_fn(next_run).flatten() {
                 let own = own.get_or_insert_with(&scratch);
                 let result = self.check().and_then(|()| work(own, task));
                 if result.is_err() {

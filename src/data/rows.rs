@@ -1,5 +1,6 @@
 //! Hands a table to the kernels as scaled tiles that fit in cache.
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -9,7 +10,7 @@ use super::scaler::Scaler;
 use super::{Findings, Scaling, Table};
 use crate::error::Result;
 use crate::runtime::{Runtime, chunks, even_ranges};
-use crate::simd::{Level, Line, Real, with_simd};
+use crate::simd::{Ahead, Level, Line, Real, with_simd};
 
 /// A packed copy this small is always worth keeping.
 const SMALL_COPY: usize = 48 << 20;
@@ -35,15 +36,21 @@ pub struct Work {
     pub cost: usize,
     /// Values that it keeps beside the row.
     pub scratch: usize,
+    /// How often it ticks [`Tile::ahead`] for a panel.
+    pub ticks: usize,
 }
 
 /// Consecutive panels. Rows past the end, like rows of weight 0, are all zeros.
 pub struct Tile<'a, F> {
     pub rows: Range<usize>,
     pub width: usize,
+    /// Lines from one panel to the next.
+    pub stride: usize,
     pub lines: &'a [Line<F>],
     /// One line a panel, in units of [`Table::weight_unit`].
     pub weights: &'a [Line<F>],
+    /// Over the next tile.
+    pub ahead: Cell<Ahead>,
 }
 
 impl<F> Tile<'_, F> {
@@ -54,7 +61,7 @@ impl<F> Tile<'_, F> {
 
     #[inline(always)]
     pub fn panel(&self, index: usize) -> &[Line<F>] {
-        &self.lines[index * self.width..][..self.width]
+        &self.lines[index * self.stride..][..self.width]
     }
 }
 
@@ -86,6 +93,11 @@ impl<'a> Rows<'a> {
         self.width
     }
 
+    /// Panels a power of two apart would all compete for the same places in the cache.
+    fn stride(&self) -> usize {
+        self.width + usize::from(self.width % 16 == 0)
+    }
+
     /// Ranges of whole panels, cut by the shape alone.
     pub fn chunks<F: Real>(
         &self,
@@ -104,21 +116,21 @@ impl<'a> Rows<'a> {
 
     /// Fills the packed copy, if one is allowed, so that later passes skip gathering and scaling.
     pub fn pack<F: Real>(&self, runtime: &Runtime) -> Result<()> {
-        let count = self.table.shape.rows.div_ceil(F::ROWS).saturating_mul(self.width);
+        let count = self.table.shape.rows.div_ceil(F::ROWS).saturating_mul(self.stride());
         if self.packed.get().is_some() || count > self.copy_limit / size_of::<Line<F>>() {
             return Ok(());
         }
         let mut packed = Lines::new(count)?;
         let mut rest = packed.get_mut::<F>();
-        let work = Work { cost: 16 * self.width, scratch: 0 };
+        let work = Work { cost: 16 * self.width, scratch: 0, ticks: 0 };
         let tasks = self.chunks::<F>(work).map(|rows| {
-            let lines = rest.split_off_mut(..rows.len().div_ceil(F::ROWS) * self.width);
+            let lines = rest.split_off_mut(..rows.len().div_ceil(F::ROWS) * self.stride());
             (rows, lines.expect("a panel for every row"))
         });
         let fill = |filler: &mut Filler<F>, (rows, lines): (Range<usize>, &mut [Line<F>])| {
             let mut weights = Line::filled(0.0);
             for (index, rows) in panel_rows::<F>(rows).enumerate() {
-                let panel = &mut lines[index * self.width..][..self.width];
+                let panel = &mut lines[index * self.stride()..][..self.width];
                 filler.fill(rows, panel, &mut weights, None);
             }
             Ok(())
@@ -132,10 +144,10 @@ impl<'a> Rows<'a> {
         let panels = self.tile_panels(work).min(self.table.shape.rows.div_ceil(F::ROWS));
         let supply = match self.packed.get() {
             Some(packed) => Supply::Packed(packed.get()),
-            None => Supply::Filled(Filler::new(self, level), Line::zeros(panels * self.width)),
+            None => Supply::Filled(Filler::new(self, level), Line::zeros(panels * self.stride())),
         };
         let check_every = CHECK_COST.div_ceil(work.cost.saturating_mul(panels * F::ROWS).max(1));
-        Reader { rows: self, supply, weights: Line::zeros(panels), check_every }
+        Reader { rows: self, supply, weights: Line::zeros(panels), check_every, ticks: work.ticks }
     }
 }
 
@@ -145,6 +157,7 @@ pub struct Reader<'r, 'a, F> {
     supply: Supply<'r, 'a, F>,
     weights: Vec<Line<F>>,
     check_every: usize,
+    ticks: usize,
 }
 
 enum Supply<'r, 'a, F> {
@@ -168,6 +181,7 @@ impl<F: Real> Reader<'_, '_, F> {
         mut visitor: impl FnMut(&Tile<F>) -> Result<()>,
     ) -> Result<()> {
         let (panels, width) = (chunk.len().div_ceil(F::ROWS), self.rows.width);
+        let stride = self.rows.stride();
         for (index, tile) in even_ranges(panels, panels.div_ceil(self.panels())).enumerate() {
             if (index + 1) % self.check_every == 0 {
                 runtime.check()?;
@@ -181,16 +195,23 @@ impl<F: Real> Reader<'_, '_, F> {
                 match &mut self.supply {
                     Supply::Packed(_) => _ = self.rows.table.gather_weights(rows, weights),
                     Supply::Filled(filler, lines) => {
-                        let panel = &mut lines[index * width..][..width];
+                        let panel = &mut lines[index * stride..][..width];
                         filler.fill(rows, panel, weights, findings.as_deref_mut());
                     }
                 }
             }
-            let lines = match &self.supply {
-                Supply::Packed(lines) => &lines[start / F::ROWS * width..],
-                Supply::Filled(_, lines) => lines,
+            let (count, ticks) = (tile.len() * stride, tile.len() * self.ticks);
+            let (lines, ahead) = match &self.supply {
+                Supply::Packed(lines) => {
+                    let (own, later) = lines[start / F::ROWS * stride..].split_at(count);
+                    (own, Ahead::over(&later[..count.min(later.len())], ticks))
+                }
+                Supply::Filled(_, lines) => {
+                    let later = self.rows.table.memory(rows.end..rows.end + rows.len());
+                    (&lines[..count], Ahead::over(later, ticks))
+                }
             };
-            visitor(&Tile { rows, width, lines: &lines[..tile.len() * width], weights })?;
+            visitor(&Tile { rows, width, stride, lines, weights, ahead: ahead.into() })?;
         }
         Ok(())
     }

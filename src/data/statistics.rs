@@ -161,7 +161,7 @@ impl Rows<'_> {
     /// Statistics of the scaled features, with `depth` extremes at each end.
     pub fn statistics_in<F: Real>(&self, depth: usize, runtime: &Runtime) -> Result<Statistics> {
         // Every chunk has to find its own extremes first, so deep ones want longer chunks.
-        let work = Work { cost: 32usize.div_ceil(depth) * self.width(), scratch: 0 };
+        let work = Work { cost: 32usize.div_ceil(depth) * self.width(), scratch: 0, ticks: 0 };
         let weight_unit = self.table.weight_unit();
         let of_chunk = |reader: &mut Reader<F>, chunk| {
             let mut part = Statistics::empty(self.width(), depth);

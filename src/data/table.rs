@@ -145,6 +145,15 @@ impl<'a> Table<'a> {
         self.weight_unit
     }
 
+    /// Where `rows` lie, as far as they exist, if they lie in one piece.
+    pub(super) fn memory(&self, rows: Range<usize>) -> &'a [u8] {
+        let [view] = self.views[..] else { return &[] };
+        let bytes: &[u8] =
+            with_array!(view, array => bytemuck::cast_slice(array.to_slice().unwrap_or(&[])));
+        let row = bytes.len() / self.shape.rows;
+        &bytes[(rows.start * row).min(bytes.len())..(rows.end * row).min(bytes.len())]
+    }
+
     /// Copies at most a line's worth of `rows` into `panel`. Lanes beyond them keep stale values.
     pub(super) fn gather<F: Real>(
         &self,

@@ -9,7 +9,9 @@ use super::Moments;
 use super::assignment::{MomentWeights, steps};
 use super::distances::Distances;
 use crate::data::Tile;
-use crate::simd::{Lanes, Level, Line, Real, Vector, has_many_registers, sum_each, with_simd};
+use crate::simd::{
+    Ahead, Lanes, Level, Line, Real, Vector, has_many_registers, sum_each, with_simd,
+};
 
 /// Features summed at once.
 const FEATURES: usize = 4;
@@ -123,20 +125,22 @@ impl<F: Real> Weighed<'_, F> {
 
     #[inline(always)]
     fn add_blocks<S: Simd, T: Summand>(&self, simd: S, clusters: usize, sums: &mut [f64]) {
+        let mut ahead = self.tile.ahead.get();
         for k in self.features.clone().step_by(FEATURES) {
             let mut i = 0;
             while has_many_registers::<S>() && i + 4 <= clusters {
-                self.add_block::<S, T, { 4 * FEATURES }>(simd, i, k, sums);
+                self.add_block::<S, T, { 4 * FEATURES }>(simd, i, k, &mut ahead, sums);
                 i += 4;
             }
             while i + 2 <= clusters {
-                self.add_block::<S, T, { 2 * FEATURES }>(simd, i, k, sums);
+                self.add_block::<S, T, { 2 * FEATURES }>(simd, i, k, &mut ahead, sums);
                 i += 2;
             }
             if i < clusters {
-                self.add_block::<S, T, FEATURES>(simd, i, k, sums);
+                self.add_block::<S, T, FEATURES>(simd, i, k, &mut ahead, sums);
             }
         }
+        self.tile.ahead.set(ahead);
     }
 
     /// Adds the `N` sums of the clusters from `i` and the features from `k` on.
@@ -146,18 +150,22 @@ impl<F: Real> Weighed<'_, F> {
         simd: S,
         i: usize,
         k: usize,
+        ahead: &mut Ahead,
         sums: &mut [f64],
     ) {
         let (clusters, lanes) = (N / FEATURES, Lanes::<S, F>::WIDTH);
         // A short last block repeats its last feature and drops the extra sums.
         let features = FEATURES.min(self.features.end - k);
         let mut running = [Vector::<S, F>::splat(simd, F::of(0.0)); N];
-        for panel in 0..self.tile.panels() {
-            let x = &self.tile.panel(panel)[k..][..features];
-            let x: [&Line<F>; FEATURES] = std::array::from_fn(|f| &x[f.min(features - 1)]);
-            let first = panel * self.weights.per_panel + self.first_line + i;
-            let p = &self.weights.lines[first..][..clusters];
-            for row in (0..F::ROWS / lanes).map(|vector| vector * lanes) {
+        // Unrolled, this loop would load more vectors at once than there are registers.
+        let vectors = std::hint::black_box(F::ROWS / lanes).max(1);
+        let columns: [usize; FEATURES] = std::array::from_fn(|f| k + f.min(features - 1));
+        let (first, panels) = (self.first_line + i, self.tile.lines.chunks_exact(self.tile.stride));
+        for (x, p) in panels.zip(self.weights.lines.chunks_exact(self.weights.per_panel)) {
+            let x: [&Line<F>; FEATURES] = std::array::from_fn(|f| &x[columns[f]]);
+            let p = &p[first..][..clusters];
+            for row in (0..vectors).map(|vector| vector * lanes % F::ROWS) {
+                ahead.tick(clusters);
                 for f in 0..FEATURES {
                     let x = T::of::<S, F>(Vector::<S, F>::from_slice(simd, &x[f][row..][..lanes]));
                     for c in 0..clusters {

@@ -5,9 +5,9 @@ use std::ops::Range;
 use super::Model;
 use crate::data::{Scaling, Tile};
 use crate::simd::sweep::{
-    Partial, Product, Squared, Stretched, Term, Weighted, squared_norms, sweep,
+    Partial, Product, Squared, Stretched, Term, Weighted, squared_norms, sweep, sweep_ahead,
 };
-use crate::simd::{Lanes, Level, Line, Real, Simd, has_many_registers, with_simd};
+use crate::simd::{Ahead, Lanes, Level, Line, Real, Simd, has_many_registers, with_simd};
 
 /// From this many features on, the cheaper forms repay the check for cancellation.
 const WIDE: usize = 16;
@@ -80,14 +80,16 @@ impl<F: Real> Metric<F> {
         Distances { lines: Line::zeros(panels * per_panel), per_panel, coverage }
     }
 
+    /// Ticks `tile.ahead` once for each cluster, feature and vector step.
     pub fn measure(&self, level: Level, tile: &Tile<F>, distances: &mut Distances<F>) {
         with_simd!(level, simd => {
+            let mut ahead = tile.ahead.get();
             let panels = distances.lines.chunks_exact_mut(distances.per_panel).take(tile.panels());
             for (index, out) in panels.enumerate() {
                 let panel = tile.panel(index);
                 for (set, block) in self.blocks.iter().enumerate() {
                     let out = &mut out[set * self.clusters..][..self.clusters];
-                    block.measure(simd, &panel[block.features.clone()], out);
+                    block.measure(simd, &panel[block.features.clone()], &mut ahead, out);
                 }
                 if let Some(coverage) = &mut distances.coverage {
                     make_up_for_gaps(simd, panel, &mut coverage[index], out);
@@ -96,6 +98,7 @@ impl<F: Real> Metric<F> {
                     line.iter_mut().for_each(|distance| *distance += offset);
                 }
             }
+            tile.ahead.set(ahead);
         });
     }
 }
@@ -134,16 +137,18 @@ impl<F: Real> Block<F> {
     }
 
     #[inline(always)]
-    fn measure<S: Simd>(&self, simd: S, panel: &[Line<F>], out: &mut [Line<F>]) {
+    fn measure<S: Simd>(&self, simd: S, panel: &[Line<F>], ahead: &mut Ahead, out: &mut [Line<F>]) {
         let Self { centers, weights, cheap: [a, b], .. } = self;
         // Below this share of `|v|^2`, the expanded form has lost too many digits.
         let doubt = if size_of::<F>() == 4 { 1.0 / 256.0 } else { 1e-4 };
         match self.form {
-            Form::Squared => sweep_all::<S, F, Squared>(simd, panel, centers, centers, out),
-            Form::Weighted => sweep_all::<S, F, Weighted>(simd, panel, centers, weights, out),
-            Form::Partial => sweep_all::<S, F, Partial>(simd, panel, centers, weights, out),
+            Form::Squared => sweep_all::<S, F, Squared>(simd, panel, centers, centers, ahead, out),
+            Form::Weighted => {
+                sweep_all::<S, F, Weighted>(simd, panel, centers, weights, ahead, out)
+            }
+            Form::Partial => sweep_all::<S, F, Partial>(simd, panel, centers, weights, ahead, out),
             Form::Expanded => {
-                sweep_all::<S, F, Product>(simd, panel, a, a, out);
+                sweep_all::<S, F, Product>(simd, panel, a, a, ahead, out);
                 for step in 0..Lanes::<S, F>::STEPS {
                     let row_norms = squared_norms(simd, panel, step);
                     for (line, &norm) in out.iter_mut().zip(&self.norms) {
@@ -153,7 +158,7 @@ impl<F: Real> Block<F> {
                 self.recheck::<S, Squared>(simd, panel, centers, doubt, out);
             }
             Form::Stretched => {
-                sweep_all::<S, F, Stretched>(simd, panel, a, b, out);
+                sweep_all::<S, F, Stretched>(simd, panel, a, b, ahead, out);
                 self.recheck::<S, Weighted>(simd, panel, weights, doubt * doubt, out);
             }
         }
@@ -199,14 +204,15 @@ fn sweep_all<S: Simd, F: Real, T: Term>(
     panel: &[Line<F>],
     a: &[F],
     b: &[F],
+    ahead: &mut Ahead,
     out: &mut [Line<F>],
 ) {
     let mut done = 0;
     if has_many_registers::<S>() {
-        done = sweep_by::<S, F, T, 4>(simd, panel, a, b, done, out);
+        done = sweep_by::<S, F, T, 4>(simd, panel, a, b, done, ahead, out);
     }
-    done = sweep_by::<S, F, T, 2>(simd, panel, a, b, done, out);
-    sweep_by::<S, F, T, 1>(simd, panel, a, b, done, out);
+    done = sweep_by::<S, F, T, 2>(simd, panel, a, b, done, ahead, out);
+    sweep_by::<S, F, T, 1>(simd, panel, a, b, done, ahead, out);
 }
 
 /// Sweeps whole groups of `N` clusters from `first` on; returns the first one left.
@@ -217,6 +223,7 @@ fn sweep_by<S: Simd, F: Real, T: Term, const N: usize>(
     a: &[F],
     b: &[F],
     mut first: usize,
+    ahead: &mut Ahead,
     out: &mut [Line<F>],
 ) -> usize {
     while let Some(lines) = out.get_mut(first..first + N) {
@@ -225,7 +232,7 @@ fn sweep_by<S: Simd, F: Real, T: Term, const N: usize>(
             (a[i], b[i]) = (&a[i][(first + i) * panel.len()..], &b[i][(first + i) * panel.len()..]);
         }
         for step in 0..Lanes::<S, F>::STEPS {
-            let sums = sweep::<S, F, T, N>(simd, panel, step, a, b);
+            let sums = sweep_ahead::<S, F, T, N>(simd, panel, step, (a, b), Some(ahead));
             for i in 0..N {
                 sums[i].store(&mut lines[i], step);
             }

@@ -57,7 +57,7 @@ pub(super) fn farthest<F: Real>(
     runtime: &Runtime,
 ) -> Result<Farthest> {
     rows.pack::<F>(runtime)?;
-    let (level, work) = (runtime.level, pass::work(model));
+    let (level, work) = (runtime.level, pass::work::<F>(model, 1, runtime.level));
     let metric = Metric::<F>::new(model, rows.scaling());
     // A thread's earlier chunks raise the bar for its later ones. That only drops rows which the
     // merge would drop anyway.

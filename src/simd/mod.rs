@@ -5,12 +5,14 @@
 //! [`Simd`] must be `#[inline(always)]` all the way up to [`with_simd!`] or [`Simd::vectorize`],
 //! closures included, or it is compiled without the instruction set and runs many times slower.
 
+mod ahead;
 mod lanes;
 mod power;
 mod real;
 pub mod sweep;
 mod transpose;
 
+pub use ahead::Ahead;
 pub use fearless_simd::{Level, Simd};
 pub use lanes::{Lanes, Mask, Vector};
 pub use power::Power;

@@ -1,6 +1,6 @@
 //! The GEMM-shaped inner loop of every distance: a panel's rows against a few points at once.
 
-use super::{Lanes, Line, Real, Simd};
+use super::{Ahead, Lanes, Line, Real, Simd};
 
 /// What one feature adds to a running sum, given the rows' values and a point's two coefficients.
 pub trait Term {
@@ -54,8 +54,20 @@ pub fn sweep<S: Simd, F: Real, T: Term, const N: usize>(
     simd: S,
     panel: &[Line<F>],
     step: usize,
-    mut a: [&[F]; N],
-    mut b: [&[F]; N],
+    a: [&[F]; N],
+    b: [&[F]; N],
+) -> [Lanes<S, F>; N] {
+    sweep_ahead::<S, F, T, N>(simd, panel, step, (a, b), None)
+}
+
+/// [`sweep`], ticking `ahead` once for each point and feature.
+#[inline(always)]
+pub fn sweep_ahead<S: Simd, F: Real, T: Term, const N: usize>(
+    simd: S,
+    panel: &[Line<F>],
+    step: usize,
+    (mut a, mut b): ([&[F]; N], [&[F]; N]),
+    mut ahead: Option<&mut Ahead>,
 ) -> [Lanes<S, F>; N] {
     for i in 0..N {
         (a[i], b[i]) = (&a[i][..panel.len()], &b[i][..panel.len()]);
@@ -63,6 +75,9 @@ pub fn sweep<S: Simd, F: Real, T: Term, const N: usize>(
     let mut sums = [Lanes::of(simd, 0.0); N];
     for k in 0..panel.len() {
         let x = Lanes::load(simd, &panel[k], step);
+        if let Some(ahead) = &mut ahead {
+            ahead.tick(N);
+        }
         for i in 0..N {
             sums[i] =
                 T::add(sums[i], x, [Lanes::splat(simd, a[i][k]), Lanes::splat(simd, b[i][k])]);

@@ -1,0 +1,16 @@
+"""Pictures of a clustering, drawn with matplotlib.
+
+Each function draws on ``ax``, or on a new figure, and returns the axes.
+"""
+
+try:
+    import matplotlib  # noqa: F401
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError("vsfcm.plot needs matplotlib: pip install matplotlib") from error
+
+from vsfcm.plot._curves import convergence, scan
+from vsfcm.plot._features import profiles, weights
+from vsfcm.plot._map import clusters
+from vsfcm.plot._peaks import decision_graph
+
+__all__ = ["clusters", "convergence", "decision_graph", "profiles", "scan", "weights"]

@@ -1,0 +1,44 @@
+"""Draws a number against the iteration, or against the number of clusters."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from vsfcm._result import Result
+from vsfcm.plot._style import as_result, axes
+
+
+def convergence(result: Result, *, ax: Axes | None = None) -> Axes:
+    """The objective after each iteration."""
+    result = as_result(result)
+    ax, steps = axes(ax), result.n_iter
+    ax.plot(np.arange(1, steps + 1), result.history, marker="o" if steps <= 50 else "", ms=4)
+    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+    ax.ticklabel_format(axis="y", useOffset=False)
+    ax.set(xlabel="iteration", ylabel="objective")
+    outcome = "converged after" if result.converged else "stopped after"
+    ax.set_title(f"{outcome} {steps} iteration{'s' * (steps != 1)}", size="medium")
+    return ax
+
+
+def scan(scanned: Any, index: str | None = None, *, ax: Axes | None = None) -> Axes:
+    """One index of a `vsfcm.scan` against c, with the best c marked.
+
+    ``index`` is a column of the scan's table; by default the one that chose.
+    """
+    if not hasattr(scanned, "best_c"):
+        raise TypeError(f"scanned must come from vsfcm.scan, got a {type(scanned).__name__}")
+    table, index = scanned.table, scanned.criterion if index is None else index
+    if index not in (choices := [name for name in table if name != "c"]):
+        raise ValueError(f"index must be one of {choices}, got {index!r}")
+    ax, order = axes(ax), np.argsort(table["c"])
+    ax.plot(np.asarray(table["c"])[order], np.asarray(table[index])[order], marker="o", ms=4)
+    ax.axvline(scanned.best_c, color="0.4", linestyle="--", label=f"best c = {scanned.best_c}")
+    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+    ax.set(xlabel="clusters (c)", ylabel=index.replace("_", " "))
+    ax.legend(frameon=False)
+    return ax

@@ -1,0 +1,100 @@
+"""Draws what each feature means to each cluster."""
+
+from __future__ import annotations
+
+from itertools import accumulate
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
+
+from vsfcm._arguments import whole_number
+from vsfcm._result import Result
+from vsfcm._summary import feature_labels
+from vsfcm.plot._style import LITERAL, as_result, axes, cluster_colors, shortened
+
+#: As many as have room for their names.
+_MOST_NAMED = 40
+#: Beyond this, lines cannot be told apart, and a heat map takes over.
+_MOST_LINES = 9
+
+
+def weights(result: Result, *, max_features: int | None = 25, ax: Axes | None = None) -> Axes:
+    """A heat map of ``feature_weights``: a row a feature, a column a cluster.
+
+    Of more than ``max_features`` features, each cluster's heaviest are shown; ``None`` shows all.
+    After `fit_multiview`, each weight is multiplied by its view's.
+    """
+    result = as_result(result)
+    shares = getattr(result, "_view_weights", [1.0])
+    values = result._feature_weights * np.repeat(shares, result._layout.widths)
+    shown = _leading(values, max_features)
+    ax = axes(ax)
+    _heat_map(ax, values[:, shown], "weight", "Blues", 0)
+    _name_features(ax, result, shown, "heaviest")
+    return ax
+
+
+def profiles(result: Result, *, max_features: int | None = 25, ax: Axes | None = None) -> Axes:
+    """How far each cluster's centre lies from the mean of each feature, in standard deviations.
+
+    A line a cluster, or for ten clusters or more a heat map. Of more than ``max_features``
+    features, those that set each cluster apart most are shown; ``None`` shows all.
+    """
+    result = as_result(result)
+    shown = _leading(np.abs(result._contrasts), max_features)
+    values, meaning = result._contrasts[:, shown], "centre less the mean, in standard deviations"
+    ax = axes(ax)
+    if len(values) > _MOST_LINES:
+        _heat_map(ax, values, meaning, "RdBu_r", None)
+    else:
+        style = {"marker": "o", "markersize": 5} if len(shown) <= _MOST_NAMED else {}
+        ax.axvline(0, color="0.6", linewidth=0.8)
+        for label, (line, color) in enumerate(
+            zip(values, cluster_colors(len(values)), strict=True)
+        ):
+            ax.plot(line, range(len(shown)), color=color, linewidth=1, label=str(label), **style)
+        ax.set(xlabel=meaning, ylim=(len(shown) - 0.5, -0.5))
+        ax.grid(axis="y", color="0.92")
+        ax.legend(title="cluster", loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    _name_features(ax, result, shown, "most telling")
+    return ax
+
+
+def _leading(scores: NDArray[np.float64], most: int | None) -> NDArray[np.intp]:
+    """Every cluster's best feature, then its second best, and so on; in the table's order."""
+    if most is None or whole_number("max_features", most, 1) >= scores.shape[1]:
+        return np.arange(scores.shape[1])
+    ranks = np.argsort(np.argsort(-scores, axis=1, kind="stable"), axis=1).min(axis=0)
+    return np.sort(np.lexsort((-scores.max(axis=0), ranks))[:most])
+
+
+def _heat_map(
+    ax: Axes, values: NDArray[np.float64], meaning: str, colors: str, low: float | None
+) -> None:
+    """Without ``low``, the colours are centred on zero."""
+    high = float(np.abs(values).max()) or 1.0
+    clusters, features = values.shape
+    # More features than pixels are averaged; repeats keep that from blurring the clusters too.
+    cells, smoothing = (values.T, "nearest")
+    if features > 200:
+        cells, smoothing = np.repeat(cells, 1 + 400 // clusters, axis=1), "antialiased"
+    extent = (-0.5, clusters - 0.5, features - 0.5, -0.5)
+    image = ax.imshow(cells, colors, aspect="auto", interpolation=smoothing, extent=extent)
+    image.set_clim(-high if low is None else low, high)
+    ax.figure.colorbar(image, ax=ax, label=meaning)
+    ax.xaxis.set_major_locator(MaxNLocator(16, integer=True, min_n_ticks=1))
+    ax.set_xlabel("cluster")
+
+
+def _name_features(ax: Axes, result: Result, shown: NDArray[np.intp], chosen_as: str) -> None:
+    layout = result._layout
+    names, step = feature_labels(layout), 1 if len(shown) <= _MOST_NAMED else -(-len(shown) // 20)
+    labels = [shortened(names[k]) for k in shown[::step]]
+    size = 9 if len(labels) <= 25 else 7
+    ax.set_yticks(range(0, len(shown), step), labels, size=size, **LITERAL)
+    for border in set(np.searchsorted(shown, list(accumulate(layout.widths)))) - {0, len(shown)}:
+        ax.axhline(border - 0.5, color="0.2", linewidth=0.8)
+    if len(shown) < len(names):
+        ax.set_title(f"the {len(shown)} {chosen_as} of {len(names):,} features", size="medium")

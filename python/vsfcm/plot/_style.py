@@ -1,0 +1,71 @@
+"""What the pictures share: axes, the clusters' colours, and users' text."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patheffects import withStroke
+from numpy.typing import NDArray
+
+from vsfcm._result import Result
+
+GRAY = (0.8, 0.8, 0.8)
+#: Text properties under which ``$`` and ``_`` in a user's name mean nothing.
+LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+
+_LONGEST_NAME = 30
+_MOST_NUMBERED = 60
+#: About the share of the axes that a number covers.
+_NUMBER_SIZE = 0.03
+
+
+def axes(ax: Axes | None) -> Axes:
+    if ax is None:
+        from matplotlib import pyplot
+
+        return pyplot.subplots(layout="constrained")[1]
+    if not isinstance(ax, Axes):
+        raise TypeError(f"ax must be one matplotlib Axes or None, got a {type(ax).__name__}")
+    return ax
+
+
+def as_result(result: object) -> Result:
+    """A result, or a fitted estimator's."""
+    result = getattr(result, "result_", result)
+    if not isinstance(result, Result):
+        raise TypeError(
+            "result must come from vsfcm.fit or fit_multiview, or be a fitted vsfcm estimator; "
+            f"got a {type(result).__name__}"
+        )
+    return result
+
+
+def cluster_colors(clusters: int) -> NDArray[np.float64]:
+    """RGB rows. None is gray, which marks doubt and noise."""
+    tableau = np.delete(mpl.colormaps["tab10"](np.arange(10)), 7, axis=0)
+    if clusters <= len(tableau):
+        return np.asarray(tableau[:clusters, :3])
+    # Steps of the golden ratio keep neighbouring numbers apart in hue.
+    steps = np.arange(clusters)
+    shades = np.array([[0.85, 0.85], [0.95, 0.55], [0.55, 0.95]])[steps % 3]
+    return np.asarray(mpl.colors.hsv_to_rgb(np.c_[(0.58 + 0.618034 * steps) % 1, shades]))
+
+
+def number_points(ax: Axes, points: NDArray[Any]) -> None:
+    """Writes each point's number beside it, unless that would cover an earlier one."""
+    halo = [withStroke(linewidth=2.5, foreground="white")]
+    room = _NUMBER_SIZE * np.ptp([ax.get_xlim(), ax.get_ylim()], axis=1)
+    written: list[int] = []
+    for number, point in enumerate(points[:_MOST_NUMBERED]):
+        if not (np.abs(points[written] - point) < room).all(axis=1).any():
+            written.append(number)
+            ax.annotate(str(number), point, (4, 4), textcoords="offset points", path_effects=halo)
+
+
+def shortened(name: str) -> str:
+    """On one line, and cut in the middle, since long names often differ only at their ends."""
+    name, half = " ".join(name.split()), _LONGEST_NAME // 2
+    return name if len(name) <= _LONGEST_NAME else f"{name[:half]}…{name[1 - half :]}"

@@ -11,6 +11,8 @@ from vsfcm._warnings import ClippingWarning, CollapseWarning, ConvergenceWarning
 
 if TYPE_CHECKING:
     from vsfcm import metrics as metrics
+    from vsfcm import plot as plot
+    from vsfcm._saving import load
 
 __all__ = [
     "ClippingWarning",
@@ -27,16 +29,21 @@ __all__ = [
     "fit",
     "fit_multiview",
     "hdcci",
+    "load",
 ]
 
-_LAZY_MODULES = ("metrics",)
+_LAZY_MODULES = ("metrics", "plot")
+#: Each name's module.
+_LAZY_NAMES = {"load": "_saving"}
 
 
 def __getattr__(name: str) -> Any:
     if name in _LAZY_MODULES:
         return import_module(f"vsfcm.{name}")
+    if name in _LAZY_NAMES:
+        return getattr(import_module(f"vsfcm.{_LAZY_NAMES[name]}"), name)
     raise AttributeError(f"module 'vsfcm' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_LAZY_MODULES})
+    return sorted({*globals(), *_LAZY_MODULES, *_LAZY_NAMES})

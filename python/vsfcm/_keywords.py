@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from vsfcm._frames import Names, is_frame, read_frame, refuse_misaligned
 from vsfcm._layout import Layout
-from vsfcm._table import as_numbers
+from vsfcm._table import Table, as_numbers
 
 _PLAIN = (str, int, float, type(None))
 
@@ -23,9 +24,18 @@ def plain_keywords(keywords: dict[str, Any], layout: Layout) -> dict[str, Any]:
     return keywords
 
 
-def row_weights(sample_weight: object, n_rows: int) -> NDArray[np.float64] | None:
+def row_weights(sample_weight: object, table: Table) -> NDArray[np.float64] | None:
     if sample_weight is None:
         return None
+    n_rows, first = table.n_rows, table.views[0]
+    if is_frame(sample_weight) and (frame := read_frame(sample_weight, "sample_weight")):
+        sample_weight = frame.values
+        if (
+            first.row_index is not None
+            and frame.row_index is not None
+            and len(frame.values) == n_rows
+        ):
+            refuse_misaligned((first.argument, first.row_index), ("sample_weight", frame.row_index))
     weights = as_numbers(sample_weight, "sample_weight")
     if weights.shape != (n_rows,):
         raise ValueError(
@@ -41,6 +51,9 @@ def _plain(name: str, value: Any, layout: Layout) -> Any:
         return _centers(name, value, layout)
     if name == "random_state" and isinstance(value, np.random.Generator | np.random.RandomState):
         return int.from_bytes(value.bytes(7))
+    if layout.multiview and is_frame(value):
+        # A pandas Series names its items, as a dict does.
+        value = value.to_dict() if layout.keys and hasattr(value, "index") else np.asarray(value)
     if layout.multiview and isinstance(value, Mapping | list | tuple | np.ndarray):
         items = layout.in_view_order(value, name)
         return [item.item() if isinstance(item, np.generic) else item for item in items]
@@ -50,14 +63,14 @@ def _plain(name: str, value: Any, layout: Layout) -> Any:
 def _centers(name: str, given: Any, layout: Layout) -> NDArray[np.float64]:
     """Rows of centres, with the views side by side."""
     if not layout.multiview:
-        return _center_rows(name, given, layout.widths[0])
+        return _center_rows(name, given, layout.widths[0], layout.columns[0])
     if not isinstance(given, Mapping | list | tuple):
         raise TypeError(
             f"{name} needs a list or dict with one array of centres a view, "
             f"got one {type(given).__name__}; split it by columns as the views are"
         )
-    items = zip(layout.in_view_order(given, name), layout.widths, strict=True)
-    parts = [_center_rows(name, part, width) for part, width in items]
+    items = zip(layout.in_view_order(given, name), layout.widths, layout.columns, strict=True)
+    parts = [_center_rows(name, *item) for item in items]
     shapes = [part.shape for part in parts]
     wanted = [(len(parts[0]), width) for width in layout.widths]
     if shapes != wanted:
@@ -65,7 +78,9 @@ def _centers(name: str, given: Any, layout: Layout) -> NDArray[np.float64]:
     return np.hstack(parts)
 
 
-def _center_rows(name: str, given: Any, width: int) -> NDArray[np.float64]:
+def _center_rows(name: str, given: Any, width: int, columns: Names | None) -> NDArray[np.float64]:
+    if is_frame(given) and (frame := read_frame(given, name, columns)):
+        given = frame.values
     rows = np.asarray(as_numbers(given, name), dtype=np.float64)
     if rows.ndim == 1:
         return rows[:, np.newaxis] if width == 1 else rows[np.newaxis]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
+from vsfcm._frames import LIBRARIES
 from vsfcm._table import Table, as_table, as_views
 
 
@@ -18,11 +19,15 @@ class Layout(NamedTuple):
     #: The views' names, if they came as a dict.
     keys: tuple[Hashable, ...] | None
     multiview: bool
+    #: The library of the frames that came; pandas if there were none, or one was its.
+    library: str
 
     @classmethod
     def of(cls, table: Table, multiview: bool) -> Layout:
         columns = tuple([view.columns for view in table.views])
-        return cls(tuple(table.widths), columns, table.keys, multiview)
+        known = [str(view.library) for view in table.views if view.library in LIBRARIES]
+        library = known[0] if known and "pandas" not in known else "pandas"
+        return cls(tuple(table.widths), columns, table.keys, multiview, library)
 
     def by_view(self, items: list[Any]) -> Any:
         """One item a view, held as the views were: alone, in a list or in a dict."""
@@ -55,10 +60,10 @@ class Layout(NamedTuple):
     def conform(self, X: object, streamed: bool = False) -> Table:
         """New rows, with their views and columns as in the fit."""
         if not self.multiview:
-            table = as_table(X, streamed=streamed)
+            table = as_table(X, "X", streamed, self.columns[0])
         elif isinstance(X, Mapping | list | tuple):
             views = self.in_view_order(X, "views")
-            table = as_views(self.by_view(views), streamed)
+            table = as_views(self.by_view(views), streamed, self.columns)
         else:
             table = as_views(X)
         for view, width in zip(table.views, self.widths, strict=True):

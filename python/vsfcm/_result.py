@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,9 @@ from numpy.typing import NDArray
 
 from vsfcm import _core
 from vsfcm._call import Call
+from vsfcm._frames import LIBRARIES
 from vsfcm._layout import Layout
+from vsfcm._lazy import refuse_lazy
 from vsfcm._predict import predict
 
 if TYPE_CHECKING:
@@ -55,6 +58,10 @@ class Result:
         for value in (*vars(self).values(), *self._params.values()):
             if isinstance(value, np.ndarray):
                 value.setflags(write=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Through the constructor, so that a copy's arrays are read-only too.
+        return type(self), tuple(getattr(self, field.name) for field in fields(self))
 
     @property
     def centers(self) -> Any:
@@ -126,6 +133,35 @@ class Result:
         from vsfcm._summary import summarize
 
         return summarize(self, n_features)
+
+    def to_frame(self, library: str | None = None) -> Any:
+        """Each row's ``label``, its top ``membership``, and ``cluster_0``, ``cluster_1``, ...
+
+        ``library`` is ``"pandas"``, ``"polars"`` or ``"pyarrow"``: by default the input's, or for
+        an array pandas. A pandas frame has the input's index.
+        """
+        import narwhals.stable.v2 as nw
+
+        refuse_lazy(self.memberships, "result.memberships")
+        library = library or self._layout.library
+        if library not in LIBRARIES:
+            raise ValueError(f"library must be one of {LIBRARIES}, got {library!r}")
+        columns = {"label": self.labels.copy(), "membership": self.memberships.max(axis=1)}
+        columns |= {f"cluster_{i}": shares.copy() for i, shares in enumerate(self.memberships.T)}
+        frame = nw.from_dict(columns, backend=nw.Implementation(library)).to_native()
+        if library == "pandas" and self._row_index is not None:
+            frame.index = self._row_index.copy()
+        return frame
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the result to exactly ``path``, as an ``.npz`` archive that `load` reads.
+
+        A file already there is replaced only once the new one is whole. Of a fit on a Dask array,
+        the model is saved without labels and memberships.
+        """
+        from vsfcm._saving import save
+
+        save(self, path)
 
     def __repr__(self) -> str:
         (n, c), params = self.memberships.shape, self._params

@@ -22,7 +22,7 @@ from vsfcm._warnings import CollapseWarning, ConvergenceWarning
 def run(table: Table, arguments: dict[str, Any], multiview: bool) -> Result:
     """``arguments`` are those of ``fit``; all but a few go to the core as they are."""
     c = whole_number("c", arguments.pop("c"), 1)
-    weights = row_weights(arguments.pop("sample_weight"), table.n_rows)
+    weights = row_weights(arguments.pop("sample_weight"), table)
     layout = Layout.of(table, multiview)
     with Call(table, arguments.pop("n_threads"), arguments.pop("progress")) as call:
         keywords = plain_keywords(arguments.pop("method_parameters") | arguments, layout)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -34,16 +33,24 @@ class Cluster(NamedTuple):
 class Summary(tuple[Cluster, ...]):
     """A `Cluster` for each label. It prints as a report."""
 
-    __slots__ = ()
+    #: By the views' names; empty for one table.
+    view_weights: dict[str, float]
+    #: Rows labelled -1: noise, and rows without any value.
+    unassigned: int
 
     def __repr__(self) -> str:
         width = max((len(f.name) for cluster in self for f in cluster.features), default=0)
         lines = []
+        if self.view_weights:
+            weights = (f"{name} {weight:.2f}" for name, weight in self.view_weights.items())
+            lines.append(f"view weights: {', '.join(weights)}")
         for label, size, membership, features in self:
-            lines.append(f"cluster {label}: {size} rows, mean membership {membership:.2f}")
+            lines.append(f"cluster {label}: {_rows(size)}, mean membership {membership:.2f}")
             lines += [
                 f"  {f.name:<{width}}  {f.center:>10.4g}  {f.contrast:+.2f} sd" for f in features
             ]
+        if self.unassigned:
+            lines.append(f"in no cluster: {_rows(self.unassigned)}")
         return "\n".join(lines)
 
 
@@ -62,16 +69,26 @@ def summarize(result: Result, n_features: int) -> Summary:
         features = (Feature(names[k], *(float(column[k]) for column in columns)) for k in ranked)
         return Cluster(i, int(sizes[i]), float(totals[i] / max(sizes[i], 1)), tuple(features))
 
-    return Summary(describe(i) for i in range(clusters))
+    summary = Summary(describe(i) for i in range(clusters))
+    summary.unassigned = len(result.labels) - sum(cluster.size for cluster in summary)
+    weights = map(float, getattr(result, "_view_weights", ()))
+    summary.view_weights = dict(zip(view_labels(result._layout), weights, strict=False))
+    return summary
+
+
+def view_labels(layout: Layout) -> list[str]:
+    return list(map(str, layout.keys or (f"view {s}" for s in range(len(layout.widths)))))
 
 
 def feature_labels(layout: Layout) -> list[str]:
     """A name for every column, led by its view's if there are views."""
-    keys: tuple[Hashable, ...] = layout.keys or tuple(
-        f"view {s}" for s in range(len(layout.widths))
-    )
+    views = zip(view_labels(layout), layout.widths, layout.columns, strict=True)
     return [
-        f"{key}: {name}" if layout.multiview else str(name)
-        for key, width, columns in zip(keys, layout.widths, layout.columns, strict=True)
+        f"{view}: {name}" if layout.multiview else str(name)
+        for view, width, columns in views
         for name in columns or (f"feature {k}" for k in range(width))
     ]
+
+
+def _rows(count: int) -> str:
+    return f"{count:,} {'row' if count == 1 else 'rows'}"

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import mmap
 import sys
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vsfcm._frames import Names, is_frame, read_frame, refuse_misaligned
 from vsfcm._lazy import is_dask_array, refuse_lazy
+from vsfcm._objects import parse_objects
 
 
 class View(NamedTuple):
@@ -20,10 +22,12 @@ class View(NamedTuple):
     #: How messages call it, such as ``X`` or ``views['genes']``.
     argument: str
     #: A frame's column names and row index.
-    columns: tuple[Hashable, ...] | None = None
+    columns: Names | None = None
     row_index: Any = None
     #: Whether the core may keep a working copy: not of a copy, and not of a memory map.
     may_copy: bool = False
+    #: A frame's library.
+    library: str | None = None
 
 
 class Table(NamedTuple):
@@ -62,13 +66,18 @@ class Table(NamedTuple):
         return f"{view.argument}[{row}, {name!r}] (row {row}, column {name!r})"
 
 
-def as_table(X: object, argument: str = "X", streamed: bool = False) -> Table:
-    """``streamed`` is for callers that read rows a block at a time, wherever they lie."""
-    return Table((as_view(X, argument, streamed),))
+def as_table(
+    X: object, argument: str = "X", streamed: bool = False, wanted: Names | None = None
+) -> Table:
+    """``streamed`` is for callers that read rows a block at a time, wherever they lie.
+
+    Of a frame, only the ``wanted`` columns are read, in that order.
+    """
+    return Table((as_view(X, argument, streamed, wanted),))
 
 
-def as_views(views: object, streamed: bool = False) -> Table:
-    """A list or dict of tables with equal row counts."""
+def as_views(views: object, streamed: bool = False, wanted: Sequence[Names | None] = ()) -> Table:
+    """A list or dict of tables with the same rows. The first view gets their index."""
     if isinstance(views, Mapping):
         keys, items = tuple(views), list(views.items())
     elif isinstance(views, list | tuple):
@@ -80,20 +89,31 @@ def as_views(views: object, streamed: bool = False) -> Table:
         )
     if not items:
         raise ValueError("views is empty; pass at least one table")
-    table = Table(tuple(as_view(view, f"views[{key!r}]", streamed) for key, view in items), keys)
-    if any(len(view.values) != table.n_rows for view in table.views):
-        counts = ", ".join(f"{view.argument} has {len(view.values)}" for view in table.views)
+    read = [
+        as_view(view, f"views[{key!r}]", streamed, names)
+        for (key, view), names in zip(items, wanted or [None] * len(items), strict=True)
+    ]
+    if len({len(view.values) for view in read}) > 1:
+        counts = ", ".join(f"{view.argument} has {len(view.values)}" for view in read)
         raise ValueError(f"every view needs the same rows in the same order, but {counts} rows")
-    return table
+    if indexed := [(view.argument, view.row_index) for view in read if view.row_index is not None]:
+        for other in indexed[1:]:
+            refuse_misaligned(indexed[0], other)
+        read[0] = read[0]._replace(row_index=indexed[0][1])
+    return Table(tuple(read), keys)
 
 
-def as_view(X: object, argument: str, streamed: bool = False) -> View:
+def as_view(X: object, argument: str, streamed: bool = False, wanted: Names | None = None) -> View:
+    if type(X) is not np.ndarray and is_frame(X) and (frame := read_frame(X, argument, wanted)):
+        view = as_view(frame.values, argument)
+        may_copy = frame.in_place and view.may_copy
+        return View(view.values, argument, frame.columns, frame.row_index, may_copy, frame.library)
     values = _where_it_lies(X, argument) if streamed else as_numbers(X, argument)
     if values.ndim == 1:
         values = values[:, np.newaxis]
     if values.ndim != 2 or values.size == 0:
         raise ValueError(_shape_problem(values.shape, argument))
-    in_place = isinstance(X, np.ndarray) and np.may_share_memory(X, values)
+    in_place = values is X or (isinstance(X, np.ndarray) and np.may_share_memory(X, values))
     return View(values, argument, may_copy=in_place and not _is_mapped(values))
 
 
@@ -110,7 +130,7 @@ def as_numbers(X: object, argument: str) -> NDArray[Any]:
     if type(X) is not np.ndarray:
         X = _as_array(X, argument)
     if X.dtype.kind not in "biuf":
-        return _parse_objects(X, argument)
+        return parse_objects(X, argument)
     if X.dtype.kind == "b":
         return X.view(np.uint8)
     if X.dtype.itemsize > 8:
@@ -122,6 +142,10 @@ def as_numbers(X: object, argument: str) -> NDArray[Any]:
 
 def _as_array(X: Any, argument: str) -> NDArray[Any]:
     refuse_lazy(X, argument)
+    if is_frame(X) and (frame := read_frame(X, argument)):
+        return frame.values
+    if isinstance(X, list | tuple) and X and hasattr(X[0], "mask") and np.ma.isMaskedArray(X[0]):
+        X = np.ma.array(X)
     sparse = sys.modules.get("scipy.sparse")
     if sparse is not None and sparse.issparse(X):
         raise TypeError(f"{argument} is a sparse matrix; pass {argument}.toarray()")
@@ -134,30 +158,6 @@ def _as_array(X: Any, argument: str) -> NDArray[Any]:
         raise ValueError(f"{argument} must have rows of equal length: {error}") from None
     # NumPy turns a list's numbers into text when one item is text, which would hide the column.
     return np.array(X, dtype=object) if values.dtype.kind in "US" else values
-
-
-def _parse_objects(values: NDArray[Any], argument: str) -> NDArray[np.float64]:
-    if values.dtype.names is not None:
-        raise TypeError(
-            f"{argument} is a structured array; pass a data frame, or use "
-            "numpy.lib.recfunctions.structured_to_unstructured"
-        )
-    if values.ndim == 0:
-        raise TypeError(f"{argument} must be a table of numbers, got {values.item()!r:.60}")
-    gap = getattr(sys.modules.get("pandas"), "NA", None)
-    numbers = np.empty(values.shape)
-    for place, item in np.ndenumerate(values):
-        try:
-            if isinstance(item, str | bytes | np.complexfloating | np.datetime64 | np.timedelta64):
-                raise TypeError
-            numbers[place] = np.nan if item is None or item is gap else float(item)
-        except (TypeError, ValueError, OverflowError):
-            raise TypeError(
-                f"column {place[-1] if values.ndim > 1 else 0} of {argument} holds {item!r:.60} "
-                f"in row {place[0]}, but every value must be a real number; "
-                "drop or encode text, dates and complex numbers"
-            ) from None
-    return numbers
 
 
 def _shape_problem(shape: tuple[int, ...], argument: str) -> str:

@@ -237,7 +237,9 @@ def _scatter_indices(
     if not isinstance(m, Real):
         raise TypeError(f"m must be a finite number above 1, got {m!r}")
     table, shares = as_table(X), _as_memberships(memberships)
-    places = as_table(centers, "centers").arrays[0].astype(np.float64)
+    places = (
+        as_table(centers, "centers", wanted=table.views[0].columns).arrays[0].astype(np.float64)
+    )
     with Call(table, n_threads, progress=False) as call:
         return _core.scatter_indices(call, _floats(table), _floats(shares), places, float(m))
 

@@ -1,0 +1,173 @@
+"""Reads the columns of data frames and Series, by name where a fit has named them.
+
+narwhals serves polars, Arrow and the rest. pandas is read directly, since narwhals refuses its
+repeated column names and calls a column of number objects text.
+"""
+
+from __future__ import annotations
+
+import math
+import reprlib
+import sys
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsfcm._lazy import refuse_lazy
+from vsfcm._objects import ADVICE, parse_objects
+
+Names = tuple[Hashable, ...]
+
+#: Those that a result can answer in.
+LIBRARIES = ("pandas", "polars", "pyarrow")
+
+
+class Frame(NamedTuple):
+    #: 1-D for a Series.
+    values: NDArray[Any]
+    #: ``None`` for a Series without a name.
+    columns: Names | None
+    row_index: Any
+    #: ``"pandas"``, ``"polars"``, ...
+    library: str
+    #: Whether ``values`` is the frame's own memory.
+    in_place: bool
+
+
+def is_frame(X: object) -> bool:
+    """Whether ``X`` looks like a frame or a Series. It imports nothing."""
+    return hasattr(type(X), "columns") or hasattr(type(X), "to_frame")
+
+
+def read_frame(X: Any, argument: str, wanted: Names | None = None) -> Frame | None:
+    """The ``wanted`` columns, or all. ``None`` if ``X`` is not a frame after all."""
+    pandas = sys.modules.get("pandas")
+    if pandas is not None and isinstance(X, pandas.DataFrame | pandas.Series):
+        is_series, read = X.ndim == 1, _read_pandas
+        if is_series and wanted and len(X) == len(wanted) > 1 and X.index.isin(wanted).any():
+            # A row, such as `frame.iloc[0]` or `frame.mean()`.
+            return read(X.to_frame().T, argument, wanted)
+    else:
+        import narwhals.stable.v2 as nw
+
+        refuse_lazy(X, argument)
+        X = nw.from_native(X, pass_through=True, allow_series=True)
+        if isinstance(X, nw.LazyFrame):
+            raise TypeError(f"{argument} is a lazy frame; pass {argument}.collect()")
+        if not isinstance(X, nw.DataFrame | nw.Series):
+            return None
+        is_series, read = isinstance(X, nw.Series), _read_narwhals
+    if not is_series:
+        return read(X, argument, wanted)
+    is_named = X.name is not None and str(X.name) != ""
+    frame = read(X.to_frame(), argument, wanted if is_named and len(wanted or ()) == 1 else None)
+    return frame._replace(values=frame.values[:, 0], columns=frame.columns if is_named else None)
+
+
+def find_columns(names: Names, wanted: Names, argument: str) -> list[int]:
+    """Where each of the ``wanted`` names is among ``names``."""
+    names, wanted = _comparable(names), _comparable(wanted)
+    if names == wanted:
+        return list(range(len(names)))
+    counts, wanted_counts = Counter(names), Counter(wanted)
+    if lacking := [name for name in wanted if name not in counts]:
+        raise ValueError(
+            f"{argument} lacks the columns {_listed(lacking)}; it has {_listed(names)}. "
+            "A frame's columns are matched by name, an array's by position"
+        )
+    if repeated := [name for name, count in wanted_counts.items() if count * counts[name] > 1]:
+        raise ValueError(
+            f"the columns of {argument} cannot be matched by name, since {_listed(repeated)} "
+            "repeat; rename them, or pass exactly the fitted columns in their order"
+        )
+    places = {name: place for place, name in enumerate(names)}
+    return [places[name] for name in wanted]
+
+
+def refuse_misaligned(first: tuple[str, Any], second: tuple[str, Any]) -> None:
+    """Each is an argument's name and its pandas index; they are equally long."""
+    (argument, index), (other_argument, other) = first, second
+    if index.equals(other):
+        return
+    # `equals` also tells dtypes apart, such as int64 from Int64.
+    pairs = enumerate(zip(_comparable(index), _comparable(other), strict=True))
+    for row, (label, other_label) in pairs:
+        if label not in {other_label}:
+            raise ValueError(
+                f"{argument} and {other_argument} have different indexes: row {row} is "
+                f"{label!r:.60} in one and {other_label!r:.60} in the other. Align them with "
+                f"{other_argument}.loc[{argument}.index], or pair rows by position with "
+                f"{other_argument}.to_numpy()"
+            )
+
+
+def _read_pandas(frame: Any, argument: str, wanted: Names | None) -> Frame:
+    names = tuple(frame.columns.tolist())
+    if wanted is not None and wanted != names:
+        frame, names = frame.iloc[:, find_columns(names, wanted, argument)], wanted
+    dtypes = frame.dtypes.tolist()
+    distinct = set(dtypes)
+    if len(distinct) == 1 and isinstance(dtypes[0], np.dtype) and dtypes[0].kind in "biuf":
+        values = frame.to_numpy()
+        in_place = np.may_share_memory(values, frame.iloc[:, 0].to_numpy())
+        return Frame(values, names, frame.index.copy(), "pandas", in_place)
+    # Nullable and Arrow dtypes have a NumPy twin, and sparse ones a subtype.
+    twins = [getattr(dtype, "numpy_dtype", getattr(dtype, "subtype", dtype)) for dtype in distinct]
+    values = _room(frame.shape, all(twin == np.float32 for twin in twins))
+    for place, (name, column) in enumerate(frame.items()):
+        dtype = dtypes[place]
+        if dtype.kind in "biuf":
+            values[:, place] = column.to_numpy(values.dtype, na_value=np.nan)
+        elif dtype.kind in "mM" or dtype.name == "category":
+            raise _wrong_type(name, dtype, argument)
+        else:
+            values[:, place] = parse_objects(column.to_numpy(object), argument, [name])
+    return Frame(values, names, frame.index.copy(), "pandas", False)
+
+
+def _read_narwhals(frame: Any, argument: str, wanted: Names | None) -> Frame:
+    import narwhals.stable.v2 as nw
+
+    names: Names = tuple(frame.columns)
+    if wanted is not None and wanted != names:
+        frame, names = frame[:, find_columns(names, wanted, argument)], wanted
+    dtypes, library = frame.schema.dtypes(), frame.implementation.value
+    single = all(dtype == nw.Float32 for dtype in dtypes)
+    if names and (single or all(dtype == nw.Float64 for dtype in dtypes)):
+        values = frame.to_numpy()
+        # polars lends its memory read-only, and makes copies writable.
+        return Frame(values, names, None, library, not values.flags.writeable)
+    values = _room(frame.shape, single)
+    for place, (column, dtype) in enumerate(zip(frame.iter_columns(), dtypes, strict=True)):
+        if dtype.is_numeric() or dtype == nw.Boolean:
+            # Arrow refuses to round integers above 2^53, which NumPy does.
+            exact = dtype.is_integer() and library == "pyarrow"
+            values[:, place] = (column if exact else column.cast(nw.Float64)).to_numpy()
+        elif dtype in (nw.Object, nw.Unknown):
+            cells = np.fromiter(column.to_list(), object)
+            values[:, place] = parse_objects(cells, argument, [column.name])
+        else:
+            raise _wrong_type(column.name, dtype, argument)
+    return Frame(values, names, None, library, False)
+
+
+def _room(shape: tuple[int, int], single: bool) -> NDArray[Any]:
+    return np.empty(shape, np.float32 if single else np.float64, order="F")
+
+
+def _wrong_type(name: Hashable, dtype: object, argument: str) -> TypeError:
+    return TypeError(f"column {name!r} of {argument} has the type {dtype!s:.60}, but {ADVICE}")
+
+
+def _comparable(labels: Sequence[Hashable]) -> Names:
+    """Makes every NaN one object, which containers take as equal to itself."""
+    return tuple(math.nan if isinstance(x, float) and math.isnan(x) else x for x in labels)
+
+
+def _listed(names: Sequence[Hashable]) -> str:
+    shortener = reprlib.Repr()
+    shortener.maxlist, shortener.maxstring, shortener.maxother = 8, 80, 80
+    return shortener.repr(list(names))

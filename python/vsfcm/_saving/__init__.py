@@ -1,0 +1,126 @@
+"""Saves a result as named arrays and loads it again. ``docs/saving.md`` describes the format."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsfcm import _core
+from vsfcm._frames import LIBRARIES
+from vsfcm._layout import Layout
+from vsfcm._lazy import is_dask_array
+from vsfcm._result import MultiviewResult, Result
+from vsfcm._saving.archive import Arrays, read_archive, reporting_damage, take, write_archive
+from vsfcm._saving.index import build_index, describe_index
+
+_TABLES = ("centers", "feature_weights", "contrasts")
+
+
+def save(result: Result, path: str | os.PathLike[str]) -> None:
+    layout, is_lazy = result._layout, is_dask_array(result.labels)
+
+    def rows(values: NDArray[Any]) -> NDArray[Any]:
+        return np.empty((0, *values.shape[1:]), values.dtype) if is_lazy else values
+
+    arrays = {"labels": rows(result.labels), "memberships": rows(result.memberships)}
+    arrays["history"] = result.history
+    arrays |= {name: getattr(result, f"_{name}") for name in _TABLES}
+    arrays |= {f"model/{name}": values for name, values in result._predictor.arrays().items()}
+    if isinstance(result, MultiviewResult):
+        arrays["view_weights"] = result._view_weights
+        for view, shares in enumerate(result._view_memberships):
+            arrays[f"view_memberships/{view}"] = rows(shares)
+    tables = {name: x for name, x in result._params.items() if isinstance(x, np.ndarray)}
+    arrays |= {f"params/{name}": table for name, table in tables.items()}
+    index = None if is_lazy else result._row_index
+    header = {
+        "written_by": _core.__version__,
+        "multiview": layout.multiview,
+        "converged": result.converged,
+        "params": [(name, None if name in tables else x) for name, x in result._params.items()],
+        "columns": layout.columns,
+        "view_keys": layout.keys,
+        "library": layout.library,
+        "index": None if index is None else describe_index(index, arrays),
+    }
+    write_archive(path, header, arrays)
+
+
+def load(path: str | os.PathLike[str]) -> Result:
+    """Reads what `Result.save` wrote. It predicts the same bits as the saved result did.
+
+    Nothing in the file is unpickled or run. A truncated, damaged, foreign or newer file is a
+    ``ValueError`` that says which it is.
+    """
+    header, arrays = read_archive(path)
+    with reporting_damage(path):
+        return _assemble(header, arrays)
+
+
+def _assemble(header: dict[str, Any], arrays: Arrays) -> Result:
+    model = {name[6:]: x for name, x in arrays.items() if name.startswith("model/")}
+    predictor = _core.Predictor(model)
+    layout = _layout(header, tuple(map(int, model["widths"])))
+    if layout.multiview != ("collaboration" in model):
+        raise ValueError("the header and the model disagree on whether there are views")
+    n, c, d = arrays["labels"].size, predictor.clusters, sum(layout.widths)
+    labels = take(arrays, "labels", (n,), np.int64)
+    if n and not -1 <= labels.min() <= labels.max() < c:
+        raise ValueError(f"labels are not all from -1 to {c - 1}")
+    fields = (
+        labels,
+        take(arrays, "memberships", (n, c), np.float64, np.float32),
+        take(arrays, "history", (max(arrays["history"].size, 1),), np.float64),
+        _checked(header, "converged", bool),
+        _params(header, arrays, d),
+        predictor,
+        layout,
+        *(take(arrays, name, (c, d), np.float64) for name in _TABLES),
+        None if header["index"] is None else build_index(header["index"], arrays, n),
+    )
+    if not layout.multiview:
+        return Result(*fields)  # type: ignore[arg-type]
+    views = len(layout.widths)
+    own = tuple(
+        take(arrays, f"view_memberships/{view}", (n, c), np.float64, np.float32)
+        for view in range(views if predictor.views_differ else 0)
+    )
+    weights = take(arrays, "view_weights", (views,), np.float64)
+    return MultiviewResult(*fields, weights, own)  # type: ignore[arg-type]
+
+
+def _layout(header: dict[str, Any], widths: tuple[int, ...]) -> Layout:
+    columns, keys = _checked(header, "columns", tuple), _checked(header, "view_keys", tuple | None)
+    multiview = _checked(header, "multiview", bool)
+    hash((columns, keys))
+    if len(columns) != len(widths) or not (multiview or len(widths) == 1):
+        raise ValueError(f"the header does not describe the model's {len(widths)} views")
+    if keys is not None and not len(keys) == len(set(keys)) == len(widths):
+        raise ValueError("the header does not name each view once")
+    for names, width in zip(columns, widths, strict=True):
+        if names is not None and not (isinstance(names, tuple) and len(names) == width):
+            raise ValueError(f"the header does not name a view's {width} columns")
+    if header["library"] not in LIBRARIES:
+        raise ValueError(f"no frame library is called {header['library']!r:.60}")
+    return Layout(widths, columns, keys, multiview, header["library"])
+
+
+def _params(header: dict[str, Any], arrays: Arrays, width: int) -> dict[str, Any]:
+    hash(header["params"])
+    params = dict(header["params"])
+    for name in ("init", "viewpoints"):
+        if (table := arrays.get(f"params/{name}")) is not None:
+            params[name] = take(arrays, f"params/{name}", (len(table), width), np.float64)
+        _checked(params, name, np.ndarray | str | None)
+    for name, kind in (("method", str), ("preset", str), ("m", float | int)):
+        _checked(params, name, kind)
+    return params
+
+
+def _checked(entries: dict[str, Any], name: str, kind: Any) -> Any:
+    if not isinstance(entries[name], kind):
+        raise ValueError(f"{name} is {entries[name]!r:.60}")
+    return entries[name]

@@ -62,8 +62,15 @@ macro_rules! views {
 views!(F32 f32, F64 f64, I8 i8, I16 i16, I32 i32, I64 i64, U8 u8, U16 u16, U32 u32, U64 u64);
 
 impl View<'_> {
-    fn dim(&self) -> (usize, usize) {
+    pub fn dim(&self) -> (usize, usize) {
         with_array!(self, array => array.dim())
+    }
+
+    /// Hands `visit` each column and value of `row`.
+    #[inline(always)]
+    pub fn read(&self, row: usize, mut visit: impl FnMut(usize, f64)) {
+        // Indexing inlines into a tight loop, which ndarray's iterators do not.
+        with_array!(self, array => (0..array.ncols()).for_each(|k| visit(k, array[[row, k]].value())))
     }
 
     fn bytes(&self) -> usize {
@@ -127,6 +134,10 @@ impl<'a> Table<'a> {
         }
         let weight_unit = power_of_two_below::<f64>(given.iter().copied().fold(0.0, f64::max));
         Ok(Self { weights, weight_unit, ..self })
+    }
+
+    pub fn views(&self) -> &[View<'a>] {
+        &self.views
     }
 
     pub fn width(&self) -> usize {

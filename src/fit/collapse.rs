@@ -10,6 +10,8 @@ use crate::fuzzy::Solution;
 
 /// Centres coincide within this share of their clusters' mean squared distance.
 const COINCIDENT: f64 = 1e-3;
+/// Squared distances below this are rounding, even between clusters without any spread.
+const ROUNDING: f64 = 1e-30;
 /// Memberships are flat if the mean top one is within this share of `1 / c`.
 const FLAT: f64 = 0.05;
 
@@ -40,7 +42,7 @@ fn centers_coincide(data: Data, Solution { model, moments, .. }: &Solution) -> b
         factors[view.clone()].fill(factor);
     }
     let is_near = |i: usize, other: usize| {
-        let mut room = COINCIDENT * spreads[i].min(spreads[other]);
+        let mut room = COINCIDENT * spreads[i].min(spreads[other]).max(0.0) + ROUNDING;
         factors.iter().enumerate().all(|(k, factor)| {
             let weight = model.weights.as_ref().map_or(1.0, |w| w[[i, k]].max(w[[other, k]]));
             room -= factor * weight * (model.centers[[i, k]] - model.centers[[other, k]]).powi(2);

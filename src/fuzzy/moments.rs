@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Model;
 use crate::data::Space;
+use crate::simd::Real;
 
 /// With `p_ij` the moment weight (`u_ij^m` in FCM) times the row's weight.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -25,10 +26,12 @@ pub struct Moments {
     pub penalty: f64,
     /// The sum of each row's top membership.
     pub confidence: f64,
+    /// The precision that the sums were taken in.
+    epsilon: f64,
 }
 
 impl Moments {
-    pub(super) fn zeros(model: &Model, gaps: bool) -> Self {
+    pub(super) fn zeros<F: Real>(model: &Model, gaps: bool) -> Self {
         let table = || Array2::zeros(model.centers.raw_dim());
         Self {
             mass: Array2::zeros((model.assignment.sets(), model.clusters())),
@@ -38,6 +41,7 @@ impl Moments {
             second: model.feature_weights.is_some().then(table),
             penalty: 0.0,
             confidence: 0.0,
+            epsilon: F::EPSILON,
         }
     }
 
@@ -107,7 +111,11 @@ impl Moments {
             .and(&self.first)
             .and(centers)
             .and_broadcast(self.counts())
-            .for_each(|t, first, v, count| *t = (*t - 2.0 * v * first + v * v * count).max(0.0));
+            .for_each(|t, first, v, count| {
+                // Weights must not be shared out by what is only the rounding of the sums.
+                let rest = *t - 2.0 * v * first + v * v * count;
+                *t = if rest > 8.0 * self.epsilon * *t { rest } else { 0.0 };
+            });
         if let Some(observed) = &self.observed {
             Zip::indexed(&mut scatter).and(observed).for_each(|(i, k), t, &count| {
                 let seen = count > f64::MIN_POSITIVE;

@@ -42,7 +42,7 @@ pub(super) fn moments<F: Real>(rows: &Rows, model: &Model, runtime: &Runtime) ->
     };
     let of_chunk = |scratch: &mut (Reader<F>, Distances<F>, MomentWeights<F>), chunk| {
         let (reader, distances, weights) = scratch;
-        let mut part = Moments::zeros(model, gaps);
+        let mut part = Moments::zeros::<F>(model, gaps);
         reader.visit(chunk, runtime, None, |tile| {
             metric.measure(level, tile, distances);
             weights.assign(level, &model.assignment, (tile, distances), &mut part);
@@ -52,7 +52,7 @@ pub(super) fn moments<F: Real>(rows: &Rows, model: &Model, runtime: &Runtime) ->
         })?;
         Ok(part)
     };
-    let mut total = Moments::zeros(model, gaps);
+    let mut total = Moments::zeros::<F>(model, gaps);
     let weight_unit = rows.table.weight_unit();
     runtime
         .fold(rows.chunks::<F>(work), scratch, of_chunk, |part| total.add(&part, weight_unit))?;

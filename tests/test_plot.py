@@ -99,7 +99,7 @@ def test_of_many_features_the_telling_ones_are_named(draw, clusters, ax):
     labels = np.arange(len(X)) % clusters
     X[:, 321] = 100 * labels + X[:, 321] / 10
     init = [X[labels == label].mean(axis=0) for label in range(clusters)]
-    result = vsfcm.fit(X, clusters, method="scad2", init=init, scale=None)
+    result = vsfcm.fit(X, clusters, method="scad2", init=init, scale=None, m=1.1)
     assert len(tick_names(draw(result, ax=ax))) == 25
     assert "feature 321" in tick_names(ax)
     assert len(tick_names(draw(result, max_features=None, ax=Figure().subplots()))) == 20

@@ -14,7 +14,7 @@ pub fn zeros(rows: usize, columns: usize) -> Result<Array2<f64>> {
     Ok(Array2::from_shape_vec((rows, columns), values).expect("as many values as cells"))
 }
 
-fn zeroed<T: Zeroable>(count: usize) -> Result<Vec<T>> {
+pub fn zeroed<T: Zeroable>(count: usize) -> Result<Vec<T>> {
     bytemuck::allocation::try_zeroed_vec(count)
         .map_err(|()| Error::Memory { bytes: count.saturating_mul(size_of::<T>()) })
 }

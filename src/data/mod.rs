@@ -11,7 +11,7 @@ mod statistics;
 mod table;
 
 pub use findings::Findings;
-pub use memory::zeros;
+pub use memory::{zeroed, zeros};
 pub use rows::{Reader, Rows, Tile, Work};
 pub use sample::{Draw, Sample};
 pub use scaling::{Column, Logarithm, RowScaling, Scaling, ViewScaling};

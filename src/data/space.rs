@@ -13,12 +13,16 @@ pub struct Space {
     pub present: usize,
     pub variances: Array1<f64>,
     pub ranges: Array1<f64>,
+    /// The least gap between the values of a flag or code; 0 for a feature with many values.
+    pub steps: Array1<f64>,
     /// The means before centring.
     pub means: Array1<f64>,
     /// Each feature's column in the input.
     pub columns: Vec<usize>,
     /// Each view's features.
     pub views: Vec<Range<usize>>,
+    /// What each view's variance was multiplied by, for its agreement with the others; up to 1.
+    pub agreements: Array1<f64>,
     /// See [`super::Scaling::magnitude`].
     pub magnitude: f64,
 }

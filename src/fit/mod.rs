@@ -92,7 +92,8 @@ pub fn fit(source: &mut dyn Source, settings: Settings, runtime: &Runtime) -> Re
 /// Even where the method learns none. Constant columns get 0, unless a view has no others.
 fn feature_weights(model: &Model, scaling: &Scaling, space: &Space) -> Array2<f64> {
     let even = || Array2::ones((model.clusters(), space.width()));
-    let mut weights = scaling.widened(model.feature_weights.clone().unwrap_or_else(even).view());
+    let learned = model.feature_weights.as_ref().or(model.weights.as_ref());
+    let mut weights = scaling.widened(learned.cloned().unwrap_or_else(even).view());
     for columns in scaling.input_ranges() {
         for mut row in weights.slice_axis_mut(Axis(1), columns.into()).rows_mut() {
             match row.sum() {

@@ -1,7 +1,9 @@
 //! Chooses each column's scaling from the source's statistics.
 
+use ndarray::Array1;
+
 use super::auto;
-use super::settings::{Scale, Settings};
+use super::settings::{Init, Scale, Settings};
 use crate::data::{ColumnStatistics, Findings, Logarithm, Scaling, Space, Statistics};
 use crate::error::{Error, Result};
 use crate::fuzzy::Source;
@@ -25,18 +27,25 @@ pub struct Draft {
     pub scales: Vec<Scale>,
     /// What each column will be divided by; 0 if it is constant.
     pub units: Vec<f64>,
+    /// See [`Space::agreements`].
+    pub agreements: Array1<f64>,
 }
 
 /// Leaves the source in the scaling that it returns.
 pub fn scale(source: &mut dyn Source, settings: &Settings, runtime: &Runtime) -> Result<Scaled> {
-    let mut draft = Draft::new(source, settings, runtime)?;
+    let balances = settings.entry.multiview && settings.preset == Preset::Auto;
+    let mut draft = Draft::new(source, settings, &settings.scales, runtime)?;
+    if balances && let Some(scales) = auto::views::for_sparse(&draft, source, settings, runtime)? {
+        draft = Draft::new(source, settings, &scales, runtime)?;
+    }
     auto::scale::clip_wild_cells(&mut draft, source, runtime)?;
     let epsilon = if source.shape().single_precision { f32::EPSILON.into() } else { f64::EPSILON };
     let columns = draft.statistics.columns.iter().zip(&draft.scales);
     draft.units = columns.map(|(column, &scale)| unit(column, scale, epsilon)).collect();
     auto::scale::shrink_flags(&mut draft);
-    if settings.entry.multiview && settings.preset == Preset::Auto {
+    if balances {
         auto::views::balance(&mut draft);
+        auto::views::weigh_by_agreement(&mut draft, source, settings, runtime)?;
     }
     let scaled = draft.finish();
     source.rescale(scaled.scaling.clone());
@@ -57,10 +66,15 @@ fn unit(column: &ColumnStatistics, scale: Scale, epsilon: f64) -> f64 {
 }
 
 impl Draft {
-    fn new(source: &mut dyn Source, settings: &Settings, runtime: &Runtime) -> Result<Self> {
+    fn new(
+        source: &mut dyn Source,
+        settings: &Settings,
+        of_views: &[Scale],
+        runtime: &Runtime,
+    ) -> Result<Self> {
         let mut scaling = Scaling::unchanged(source.shape().widths.iter().copied());
         let mut scales = Vec::with_capacity(scaling.columns.len());
-        for (view, &scale) in scaling.views.iter_mut().zip(&settings.scales) {
+        for (view, &scale) in scaling.views.iter_mut().zip(of_views) {
             view.rows = if let Scale::Rows(rows) = scale { Some(rows) } else { None };
             scales.extend(std::iter::repeat_n(scale, view.width));
         }
@@ -69,7 +83,8 @@ impl Draft {
                 (scale == Scale::Log).then_some(Logarithm { shift: 0.0, width: 1.0 });
         }
         source.rescale(scaling.clone());
-        let depth = if scales.contains(&Scale::Auto) { auto::scale::EXTREMES } else { 1 };
+        let counts_values = scales.contains(&Scale::Auto) || matches!(settings.init, Init::Auto);
+        let depth = if counts_values { auto::scale::EXTREMES } else { 1 };
         let statistics = source.statistics(depth, runtime)?;
         statistics.findings.refuse_bad_cells(settings.allows_gaps)?;
         if statistics.present == 0 {
@@ -86,7 +101,8 @@ impl Draft {
             let problem = "has no value that is not missing; drop it".into();
             return Err(Error::Input { row: None, column, problem });
         }
-        Ok(Self { scaling, statistics, scales, units: Vec::new() })
+        let agreements = Array1::ones(of_views.len());
+        Ok(Self { scaling, statistics, scales, units: Vec::new(), agreements })
     }
 
     /// A column's variance once it is divided by its unit.
@@ -98,9 +114,9 @@ impl Draft {
     }
 
     /// Centres every column, and divides all by the power of two that brings the widest near 1.
-    fn finish(self) -> Scaled {
-        let Self { mut scaling, statistics, scales, units } = self;
-        let live = statistics.columns.iter().zip(&units).filter(|(_, unit)| **unit > 0.0);
+    pub fn finish(&self) -> Scaled {
+        let (Self { statistics, scales, units, .. }, mut scaling) = (self, self.scaling.clone());
+        let live = statistics.columns.iter().zip(units).filter(|(_, unit)| **unit > 0.0);
         let widest = live.map(|(column, unit)| column.range() / unit).reduce(f64::max);
         scaling.magnitude = power_of_two_below::<f64>(widest.unwrap_or(1.0));
         scaling.gaps = statistics.findings.first_gap.is_some();
@@ -114,13 +130,15 @@ impl Draft {
         let of_each = |value: &dyn Fn(&ColumnStatistics, Scale) -> f64| {
             let scaled =
                 |&k: &usize| value(&statistics.columns[k], scales[k]) / scaling.columns[k].unit;
-            columns.iter().map(scaled).collect::<ndarray::Array1<f64>>()
+            columns.iter().map(scaled).collect::<Array1<f64>>()
         };
         let space = Space {
             weight: statistics.weight,
             present: statistics.present,
             variances: of_each(&|column, _| column.deviation).pow2(),
             ranges: of_each(&|column, _| column.range()),
+            steps: of_each(&|column, _| auto::scale::step(column)),
+            agreements: self.agreements.clone(),
             means: of_each(&|column, scale| match scale {
                 Scale::Auto | Scale::MinMax | Scale::Log => {
                     (column.mean - column.lowest[0]).min(f64::MAX)
@@ -132,6 +150,6 @@ impl Draft {
             magnitude: scaling.magnitude,
             columns,
         };
-        Scaled { scaling, space, findings: statistics.findings }
+        Scaled { scaling, space, findings: statistics.findings.clone() }
     }
 }

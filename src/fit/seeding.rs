@@ -3,11 +3,11 @@
 use fastrand::Rng;
 use ndarray::{Array2, Axis};
 
-use super::pilot::{Data, distinct};
-use crate::data::{Sample, zeros};
+use super::pilot::{distances, distinct, plain_rows};
+use crate::data::Sample;
 use crate::density;
 use crate::error::Result;
-use crate::fuzzy::{Model, Output, Outputs, write};
+use crate::fuzzy::Model;
 use crate::methods::PeakFinder;
 use crate::runtime::Runtime;
 
@@ -37,26 +37,24 @@ pub fn random(sample: &Sample, clusters: usize, rng: &mut Rng) -> Array2<f64> {
 /// Independent greedy k-means++ draws (Arthur and Vassilvitskii 2007). They advance together, so
 /// that each step reads the sample once for all.
 pub fn plus_plus(
-    data: Data,
     sample: &Sample,
     clusters: usize,
     draws: usize,
     rng: &mut Rng,
+    runtime: &Runtime,
 ) -> Result<Vec<Array2<f64>>> {
-    let (rows, count) = (data.rows_of(sample)?, sample.weights.len());
+    let rows = plain_rows(sample)?;
     let mut chosen = vec![Vec::new(); draws];
     // Each row's weight times its distance to the nearest centre so far.
     let mut costs = vec![sample.weights.clone(); draws];
     for step in 0..clusters {
-        data.runtime.check()?;
+        runtime.check()?;
         let trials = if step == 0 { 1 } else { 2 + (clusters as f64).ln() as usize };
         let candidates: Vec<_> = costs.iter().flat_map(|costs| draw(costs, trials, rng)).collect();
         let model = Model::crisp(sample.rows.select(Axis(0), &candidates));
-        let mut after = zeros(count, candidates.len())?;
-        let tables = vec![after.as_slice_mut().expect("contiguous")];
-        write(&rows, &model, Output::Distances, Outputs { labels: None, tables }, data.runtime)?;
+        let mut after = distances::<f64>(&rows, &model, runtime)?;
         let mut totals = vec![0.0; candidates.len()];
-        let cells = after.as_slice_mut().expect("contiguous").chunks_exact_mut(candidates.len());
+        let cells = after.chunks_exact_mut(candidates.len());
         for (j, (row, weight)) in cells.zip(&sample.weights).enumerate() {
             for (row, costs) in row.chunks_exact_mut(trials).zip(&costs) {
                 let before = if step == 0 { f64::INFINITY } else { costs[j] };
@@ -68,7 +66,8 @@ pub fn plus_plus(
             let own = index * trials..(index + 1) * trials;
             let best = own.min_by(|&a, &b| totals[a].total_cmp(&totals[b])).expect("a trial");
             chosen.push(candidates[best]);
-            costs.iter_mut().zip(after.column(best)).for_each(|(cost, &new)| *cost = new);
+            let column = after[best..].iter().step_by(candidates.len());
+            costs.iter_mut().zip(column).for_each(|(cost, &new)| *cost = new);
         }
     }
     Ok(chosen.iter().map(|places| sample.rows.select(Axis(0), places)).collect())

@@ -1,12 +1,12 @@
 //! Settles the starting centres, the viewpoints and `m`.
 
 use fastrand::Rng;
-use ndarray::{Array2, Axis, Zip};
+use ndarray::{Array2, Zip};
 
-use super::pilot::Data;
+use super::pilot::{Data, Pilot};
 use super::settings::{Init, Settings, Viewpoint};
 use super::{auto, seeding};
-use crate::data::{Draw, Rows, Sample, Scaling, Table};
+use crate::data::{Draw, Rows, Scaling, Table};
 use crate::error::{Error, Result};
 use crate::fuzzy::{Model, Source, Viewpoints};
 use crate::methods::{PeakFinder, Preset};
@@ -29,14 +29,14 @@ struct Starter<'a> {
     data: Data<'a>,
     clusters: usize,
     rng: Rng,
-    pilot: Option<Sample>,
+    pilot: Option<Pilot>,
     exact_peaks: Option<(PeakFinder, Array2<f64>)>,
 }
 
 pub fn start(data: Data, settings: &Settings) -> Result<Start> {
     let (clusters, rng) = (settings.clusters, Rng::with_seed(settings.seed));
     let mut starter = Starter { data, clusters, rng, pilot: None, exact_peaks: None };
-    let mut centers = starter.centers(&settings.init)?;
+    let mut first = starter.first_model(settings)?;
     let mut numbered = match settings.init {
         Init::Given(_) => clusters,
         Init::Peaks(_) if settings.preset == Preset::Paper => clusters,
@@ -45,31 +45,28 @@ pub fn start(data: Data, settings: &Settings) -> Result<Start> {
     let viewpoints = starter.viewpoints(settings)?;
     if let Viewpoints::Known(known) = &viewpoints {
         if !matches!(settings.init, Init::Given(_)) {
-            centers = matched(&centers, known);
+            first.renumber(&matching(&first.centers, known));
         }
-        viewpoints.pin(&mut centers);
+        viewpoints.pin(&mut first.centers);
         numbered = numbered.max(known.nrows());
     }
+    let centers = first.centers.clone();
     if let Some(m) = settings.m {
-        return Ok(Start { centers, m, model: None, viewpoints, numbered });
+        first.assignment.set_m(m);
+        let model = first.weights.is_some().then_some(first);
+        return Ok(Start { centers, m, model, viewpoints, numbered });
     }
-    let model = auto::fuzzifier::choose(data, starter.pilot()?.0, settings, &viewpoints, &centers)?;
+    let model = auto::fuzzifier::choose(data, starter.pilot()?.0, settings, &viewpoints, first)?;
     let m = model.assignment.m();
     if !matches!(settings.init, Init::Auto) {
         return Ok(Start { centers, m, model: None, viewpoints, numbered });
     }
-    let centers = model.centers.clone();
-    Ok(Start {
-        centers,
-        m,
-        model: settings.entry.pilots_itself.then_some(model),
-        viewpoints,
-        numbered,
-    })
+    let (centers, model) = (model.centers.clone(), settings.entry.pilots_itself.then_some(model));
+    Ok(Start { centers, m, model, viewpoints, numbered })
 }
 
 impl Starter<'_> {
-    fn pilot(&mut self) -> Result<(&Sample, &mut Rng)> {
+    fn pilot(&mut self) -> Result<(&Pilot, &mut Rng)> {
         let pilot = match self.pilot.take() {
             Some(pilot) => pilot,
             None => self.data.pilot(self.clusters, &mut self.rng)?,
@@ -87,29 +84,33 @@ impl Starter<'_> {
         Ok(self.exact_peaks.insert((finder, peaks)).1.clone())
     }
 
-    fn centers(&mut self, init: &Init) -> Result<Array2<f64>> {
+    /// Bare centres, unless the automatic start finds the clusters' shapes too.
+    fn first_model(&mut self, settings: &Settings) -> Result<Model> {
         let Self { data, clusters, .. } = *self;
-        match init {
+        Ok(Model::crisp(match &settings.init {
             Init::Given(centers) => {
                 data.require_distinct(clusters, &mut self.rng)?;
-                scaled("init", centers, data)
+                scaled("init", centers, data)?
             }
             &Init::Peaks(finder) => {
                 if data.space.width() == 0 {
                     data.require_distinct(clusters, &mut self.rng)?;
                 }
-                self.exact_peaks(finder)
+                self.exact_peaks(finder)?
             }
-            Init::Random => self.pilot().map(|(pilot, rng)| seeding::random(pilot, clusters, rng)),
+            Init::Random => {
+                let (pilot, rng) = self.pilot()?;
+                seeding::random(&pilot.filled, clusters, rng)
+            }
             Init::PlusPlus => {
                 let (pilot, rng) = self.pilot()?;
-                Ok(seeding::plus_plus(data, pilot, clusters, 1, rng)?.swap_remove(0))
+                seeding::plus_plus(&pilot.filled, clusters, 1, rng, data.runtime)?.swap_remove(0)
             }
             Init::Auto => {
                 let (pilot, rng) = self.pilot()?;
-                auto::start::best(data, pilot, clusters, rng)
+                return auto::start::best(data, pilot, settings, rng);
             }
-        }
+        }))
     }
 
     fn viewpoints(&mut self, settings: &Settings) -> Result<Viewpoints> {
@@ -121,9 +122,12 @@ impl Starter<'_> {
             }
             (Viewpoint::Density, &Init::Peaks(finder)) => self.exact_peaks(finder)?,
             _ if settings.preset == Preset::Paper => self.exact_peaks(settings.entry.peaks)?,
-            _ => {
-                seeding::peaks(&self.pilot()?.0.rows, settings.entry.peaks, clusters, data.runtime)?
-            }
+            _ => seeding::peaks(
+                &self.pilot()?.0.filled.rows,
+                settings.entry.peaks,
+                clusters,
+                data.runtime,
+            )?,
         };
         Ok(Viewpoints::Peak(peaks.row(0).to_owned()))
     }
@@ -145,8 +149,8 @@ fn scaled(name: &str, centers: &Array2<f64>, data: Data) -> Result<Array2<f64>> 
     }
 }
 
-/// Puts first the centres nearest to each viewpoint in turn.
-fn matched(centers: &Array2<f64>, known: &Array2<f64>) -> Array2<f64> {
+/// An order that puts first the centres nearest to each viewpoint in turn.
+fn matching(centers: &Array2<f64>, known: &Array2<f64>) -> Vec<usize> {
     let mut order = vec![usize::MAX; centers.nrows()];
     let mut free: Vec<usize> = (0..centers.nrows()).collect();
     // A viewpoint that says nothing must not take the centre that another one needs.
@@ -157,7 +161,7 @@ fn matched(centers: &Array2<f64>, known: &Array2<f64>) -> Array2<f64> {
         }
     }
     order.iter_mut().filter(|center| **center == usize::MAX).zip(free).for_each(|(a, b)| *a = b);
-    centers.select(Axis(0), &order)
+    order
 }
 
 /// Gives known coordinates back exactly as they came, without the scaling's rounding.

@@ -15,6 +15,15 @@ pub trait Method: Send + Sync {
         Ok(problem.model(centers, Assignment::Fuzzy { m }))
     }
 
+    /// Whether the method can go on from a start that gives each cluster its own distance weights.
+    fn takes_shapes(&self) -> bool {
+        false
+    }
+
+    fn learns_view_weights(&self) -> bool {
+        false
+    }
+
     /// The next centres, before viewpoints are pinned.
     fn centers(&self, model: &Model, moments: &Moments) -> Array2<f64> {
         moments.centers(&model.centers, |_, mean| mean)

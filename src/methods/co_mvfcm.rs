@@ -4,7 +4,7 @@
 use ndarray::{Array1, Array2, Zip};
 
 use super::co_fkm::Views;
-use super::rules::{relative_powers, share_inversely};
+use super::rules::{normalize, relative_powers, share_inversely};
 use super::{Bounds, Context, Entry, Parameters, Preset};
 use crate::data::Space;
 use crate::error::Result;
@@ -35,6 +35,9 @@ fn build(parameters: &mut Parameters, context: Context) -> Result<Box<dyn Method
 impl CoMvfcm {
     fn set_weights(&self, model: &mut Model, m: f64, weights: &Array1<f64>, space: &Space) {
         let (factors, unit) = relative_powers(weights, self.exponent, space);
+        // The scaling has already put the agreements into the distances.
+        let mut weights = weights * &space.agreements;
+        normalize(weights.view_mut());
         let (factors, weights) = (factors.to_vec(), weights.to_vec());
         let (strength, consensus) = (self.views.collaboration, Consensus::Arithmetic);
         let views = Collaboration { strength, factors, weights, consensus };
@@ -49,12 +52,16 @@ impl Method for CoMvfcm {
         Ok(model)
     }
 
+    fn learns_view_weights(&self) -> bool {
+        self.views.fixed_weights.is_none()
+    }
+
     fn reweigh(&self, model: &mut Model, step: &Step) {
         if self.views.fixed_weights.is_some() || step.space.width() == 0 {
             return;
         }
         let live: Vec<_> = (0..step.space.views.len()).filter(|&s| !step.space.views[s].is_empty()).collect();
-        let mut costs: Array1<f64> = live.iter().map(|&s| view_cost(s, &model.centers, step)).collect();
+        let mut costs: Array1<f64> = live.iter().map(|&s| view_cost(s, &model.centers, step) / step.space.agreements[s]).collect();
         costs += self.shrinkage * costs.sum() / live.len() as f64;
         share_inversely(costs.view_mut(), self.exponent);
         let mut weights = Array1::zeros(step.space.views.len());

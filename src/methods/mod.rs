@@ -7,6 +7,7 @@ mod rules;
 
 pub use fcm::Fcm;
 pub use parameters::{Bounds, Parameters, Value};
+pub use vsfcm::untuned::Shapes;
 
 use crate::error::Result;
 use crate::fuzzy::Method;

@@ -1,6 +1,6 @@
 //! VSFCM as printed (Appl. Sci. 2023, 13(10), 6342). Equation numbers are that paper's.
 
-mod untuned;
+pub mod untuned;
 
 use ndarray::{Array2, Axis};
 

@@ -1,74 +1,64 @@
 //! Chooses `m`: the softest that keeps the clusters.
 
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 
-use crate::data::{Rows, Sample};
+use super::residuals::{self, Residuals};
+use crate::data::Sample;
 use crate::error::Result;
 use crate::fit::Settings;
-use crate::fit::pilot::Data;
-use crate::fuzzy::{Model, Output, Outputs, Problem, Viewpoints, write};
+use crate::fit::pilot::{Data, Pilot, labels, plain_rows};
+use crate::fuzzy::{Model, Moments, Problem, Source, Viewpoints};
 use crate::methods::Fcm;
-use crate::runtime::Runtime;
 
-/// Wide data's effective dimension is estimated from this many rows.
-pub const GRAM_ROWS: usize = 256;
-const GROWTH: f64 = 1.5;
-const LEAST_AGREEMENT: f64 = 0.98;
+pub const GRAM_ROWS: usize = residuals::MOST_ROWS;
+/// From 2 down, each `m` to try has an `m - 1` this many times smaller than the last.
+const DESCENT: f64 = 1.5;
+const CRISPEST: f64 = 1.001;
+/// The mean top membership, and the share of rows that keep their crisp label.
+const LEAST_CONFIDENCE: f64 = 0.75;
+const LEAST_AGREEMENT: f64 = 0.97;
 
 /// The model of the pilot sample at the chosen `m`.
 pub fn choose(
     data: Data,
-    pilot: &Sample,
+    pilot: &Pilot,
     settings: &Settings,
     viewpoints: &Viewpoints,
-    start: &Array2<f64>,
+    first: Model,
 ) -> Result<Model> {
-    let rows = data.rows_of(pilot)?;
+    let (rows, weights, runtime) = (data.rows_of(pilot)?, &pilot.filled.weights, data.runtime);
     let whole = data.problem(settings, viewpoints);
-    let (max_iter, tol) = (whole.max_iter.min(100), whole.tol.max(1e-3));
-    let problem = Problem { source: &rows, max_iter, tol, stage: "choosing m", ..whole };
+    let problem = Problem { source: &rows, max_iter: 50, tol: 1e-3, stage: "choosing m", ..whole };
     let method = if settings.entry.pilots_itself { settings.method.as_ref() } else { &Fcm };
-    let mut best = problem.solve(method, start.clone(), safe_m(data, pilot, start)?)?.model;
-    let first_labels = labels(&rows, &best, data.runtime)?;
-    let weight: f64 = pilot.weights.iter().sum();
-    while best.assignment.m() < 2.0 {
-        let mut softer = best.clone();
-        softer.assignment.set_m((1.0 + GROWTH * (best.assignment.m() - 1.0)).min(2.0));
-        let softer = problem.iterate(method, softer)?;
-        let pairs = labels(&rows, &softer.model, data.runtime)?.into_iter().zip(&first_labels);
-        let kept: f64 = pairs.zip(&pilot.weights).map(|((a, b), w)| f64::from(a == *b) * w).sum();
-        let least_confidence = (1.0 + 1.0 / settings.clusters as f64) / 2.0;
-        if kept < LEAST_AGREEMENT * weight || softer.moments.confidence < least_confidence * weight
-        {
-            break;
+    let mut crisp = match first.weights {
+        Some(_) => first,
+        None => problem.solve(method, first.centers, CRISPEST)?.model,
+    };
+    let crisp_labels = labels(&rows, &crisp, runtime)?;
+    let is_confident = |moments: &Moments, weight| moments.confidence >= LEAST_CONFIDENCE * weight;
+    // Rows without any value have no say.
+    let labelled = || crisp_labels.iter().zip(weights).map(|(&label, w)| f64::from(label >= 0) * w);
+    let weight: f64 = labelled().sum();
+    let mut m = 2.0;
+    while m > CRISPEST {
+        crisp.assignment.set_m(m);
+        if is_confident(&rows.moments(&crisp, runtime)?, weight) {
+            let soft = problem.iterate(method, crisp.clone())?;
+            let pairs = labels(&rows, &soft.model, runtime)?.into_iter().zip(&crisp_labels);
+            let kept: f64 = pairs.zip(labelled()).map(|((a, b), w)| f64::from(a == *b) * w).sum();
+            if kept >= LEAST_AGREEMENT * weight && is_confident(&soft.moments, weight) {
+                return Ok(soft.model);
+            }
         }
-        best = softer.model;
+        m = 1.0 + (m - 1.0) / DESCENT;
     }
-    Ok(best)
+    Ok(crisp)
 }
 
-/// `min(2, 1 + 2 / d_eff)`, with `d_eff = trace(C)^2 / |C|^2` for the scatter `C` of the rows
-/// about their nearest centres. Above it, centres may drift to the mean.
+/// `min(2, 1 + 2 / d_eff)`, for the rows' effective dimension about their nearest centres. Above
+/// it, centres may drift to the mean.
 pub fn safe_m(data: Data, sample: &Sample, centers: &Array2<f64>) -> Result<f64> {
-    let (count, width) = sample.rows.dim();
-    let stride = if width > GRAM_ROWS / 4 { count.div_ceil(GRAM_ROWS) } else { 1 };
-    let mut sample = sample.select(&(0..count).step_by(stride).collect::<Vec<_>>());
-    let nearest = labels(&data.rows_of(&sample)?, &Model::crisp(centers.clone()), data.runtime)?;
-    let total: f64 = sample.weights.iter().sum();
-    for ((mut row, label), weight) in
-        sample.rows.axis_iter_mut(Axis(0)).zip(nearest).zip(sample.weights)
-    {
-        let factor = (weight / total).sqrt();
-        row.zip_mut_with(&centers.row(label as usize), |x, center| *x = (*x - center) * factor);
-    }
-    let residuals = if width > sample.rows.nrows() { sample.rows.view() } else { sample.rows.t() };
-    let gram = residuals.dot(&residuals.t());
-    Ok((1.0 + 2.0 * gram.pow2().sum() / gram.diag().sum().powi(2)).min(2.0))
-}
-
-fn labels(rows: &Rows, model: &Model, runtime: &Runtime) -> Result<Vec<i64>> {
-    let mut labels = vec![0; rows.table.shape.rows];
-    let outputs = Outputs::<f64> { labels: Some(&mut labels), tables: Vec::new() };
-    write(rows, model, Output::Memberships, outputs, runtime)?;
-    Ok(labels)
+    let sample = sample.clone().filled();
+    let nearest = labels(&plain_rows(&sample)?, &Model::crisp(centers.clone()), data.runtime)?;
+    Ok((1.0 + 2.0 / Residuals::new(&sample, &nearest, centers).effective_dimension()).min(2.0))
 }

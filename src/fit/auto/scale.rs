@@ -20,6 +20,15 @@ fn distinct_values(column: &ColumnStatistics) -> usize {
     column.lowest.len() + column.highest.iter().filter(|&&high| high > last_low).count()
 }
 
+/// The least gap between a flag's or a code's values, or 0. Only a list that holds them all ends
+/// on the highest.
+pub fn step(column: &ColumnStatistics) -> f64 {
+    let values = &column.lowest;
+    let is_coded = values.len() <= MANY_VALUES && values.last() == column.highest.first();
+    let gaps = values.windows(2).map(|pair| (pair[1] - pair[0]).min(f64::MAX));
+    gaps.reduce(f64::min).filter(|_| is_coded).unwrap_or(0.0)
+}
+
 /// The range of a column's values that are not typos or sentinels, if it has any of those.
 fn tame_range(column: &ColumnStatistics) -> Option<(f64, f64)> {
     let trimmed = (distinct_values(column) / 8).min(3);

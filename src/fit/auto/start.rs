@@ -1,29 +1,106 @@
-//! The best of several starts on the pilot sample.
+//! Picks the best of several starts on the pilot sample.
 
 use fastrand::Rng;
-use ndarray::Array2;
+use ndarray::{Array1, Axis};
 
-use crate::data::Sample;
+use super::candidates::{CANDIDATES, Survey};
+use super::crisp::{Fitted, Form};
+use super::residuals::Residuals;
+use super::stretch;
+use crate::data::Rows;
 use crate::error::Result;
-use crate::fit::pilot::Data;
-use crate::fit::seeding;
-use crate::fuzzy::{Model, Problem, Viewpoints};
-use crate::methods::{Fcm, PeakFinder};
+use crate::fit::pilot::{Data, Pilot, distances, distinct, labels};
+use crate::fit::{Settings, seeding};
+use crate::fuzzy::Model;
+use crate::methods::Shapes;
 
-const DRAWS: usize = 10;
-const CRISP_STEPS: usize = 30;
+/// Rows whose pairs are all measured: five a cluster, within these bounds.
+const SURVEYED: std::ops::RangeInclusive<usize> = 1000..=2000;
+/// What the cut counts for beside the misfit, for each feature's worth of redundancy.
+const CUT_WEIGHT: f64 = 0.6;
 
-/// CDCI's peaks or a k-means++ draw, whichever has the least scatter after crisp steps.
-pub fn best(data: Data, pilot: &Sample, clusters: usize, rng: &mut Rng) -> Result<Array2<f64>> {
-    let Data { space, runtime, .. } = data;
-    let mut starts = vec![seeding::peaks(&pilot.rows, PeakFinder::Cdci, clusters, runtime)?];
-    starts.extend(seeding::plus_plus(data, pilot, clusters, DRAWS, rng)?);
-    let (source, viewpoints) = (&data.rows_of(pilot)?, &Viewpoints::None);
-    let (max_iter, tol, stage) = (CRISP_STEPS, 1e-3, "starting");
-    let problem = Problem { source, space, viewpoints, max_iter, tol, stage, runtime };
-    let refined =
-        runtime.map(starts.into_iter(), |start| problem.iterate(&Fcm, Model::crisp(start)))?;
-    let best =
-        refined.into_iter().min_by(|a, b| a.moments.cost.sum().total_cmp(&b.moments.cost.sum()));
-    Ok(best.expect("a start").model.centers)
+/// A crisp model; with distance weights if the method takes them.
+pub fn best(data: Data, pilot: &Pilot, settings: &Settings, rng: &mut Rng) -> Result<Model> {
+    let (Data { space, runtime, .. }, clusters) = (data, settings.clusters);
+    if clusters == 1 {
+        return Ok(Model::crisp(Array1::zeros(space.width()).insert_axis(Axis(0))));
+    }
+    let shaped = settings.method.takes_shapes();
+    let form = if shaped { Form::Shaped(space, Shapes::OWN_SHARE) } else { Form::Round };
+    let rows = data.rows_of(pilot)?;
+    match surveyed(data, pilot, &rows, form, clusters, rng)? {
+        Some(fitted) if shaped => without_offsets(data, pilot, &rows, fitted),
+        Some(fitted) => Ok(fitted.model),
+        // Too few distinct rows were surveyed for so many clusters.
+        None => Ok(Model::crisp(
+            seeding::plus_plus(&pilot.filled, clusters, 1, rng, runtime)?.swap_remove(0),
+        )),
+    }
+}
+
+fn surveyed(
+    Data { space, runtime, .. }: Data,
+    pilot: &Pilot,
+    rows: &Rows,
+    form: Form,
+    clusters: usize,
+    rng: &mut Rng,
+) -> Result<Option<Fitted>> {
+    let places = places(pilot, clusters, rng);
+    let sample = pilot.filled.select(&places);
+    if distinct(&sample.rows).len() < clusters {
+        return Ok(None);
+    }
+    let survey = Survey::new(sample, clusters, space, runtime)?;
+    let tasks: Vec<_> = CANDIDATES.iter().map(|&candidate| (candidate, rng.fork())).collect();
+    let propose = |((search, look), mut rng)| survey.propose(search, look, &mut rng);
+    let mut partitions = Vec::new();
+    for partition in runtime.map(tasks.into_iter(), propose)?.into_iter().flatten() {
+        if !partitions.contains(&partition) {
+            partitions.push(partition);
+        }
+    }
+    let refine = |partition: &Vec<i64>| {
+        let first = form.of_labels(&survey.sample, partition, clusters);
+        let Some(fitted) = form.refine(rows, first.model, runtime)? else { return Ok(None) };
+        let labels = labels(rows, &fitted.model, runtime)?;
+        let labels: Vec<_> = places.iter().map(|&place| labels[place].max(0)).collect();
+        Ok(Some((fitted, labels)))
+    };
+    let mut ends: Vec<_> = runtime.map(partitions.iter(), refine)?.into_iter().flatten().collect();
+    ends.sort_by(|a, b| a.0.misfit.total_cmp(&b.0.misfit));
+    let [(likeliest, labels), _, ..] = &ends[..] else { return Ok(ends.pop().map(|end| end.0)) };
+
+    // The misfit takes features to be independent within a cluster. The less they are, the more
+    // it matters that neighbours stay together.
+    let freedom = 1.0 - clusters as f64 / pilot.filled.weights.len() as f64;
+    let residuals = Residuals::new(&survey.sample, labels, &likeliest.model.centers);
+    let cut_weight = CUT_WEIGHT * residuals.redundancy(&space.steps, freedom);
+    let scored = ends.into_iter().map(|(fitted, labels)| {
+        (fitted.misfit + cut_weight * survey.graph.normalized_cut(&labels, clusters), fitted)
+    });
+    Ok(scored.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, fitted)| fitted))
+}
+
+/// The pilot's rows to survey: the farthest, and a random choice of the others.
+fn places(pilot: &Pilot, clusters: usize, rng: &mut Rng) -> Vec<usize> {
+    let count = (5 * clusters).clamp(*SURVEYED.start(), *SURVEYED.end());
+    let mut places: Vec<_> = (pilot.drawn..pilot.filled.weights.len()).take(count / 10).collect();
+    let mut drawn: Vec<_> = (0..pilot.drawn).collect();
+    rng.shuffle(&mut drawn);
+    places.extend(drawn.into_iter().take(count - places.len()));
+    places
+}
+
+fn without_offsets(data: Data, pilot: &Pilot, rows: &Rows, fitted: Fitted) -> Result<Model> {
+    let mut model = Model { offsets: None, ..fitted.model };
+    let distances = distances(rows, &model, data.runtime)?;
+    let factors = stretch::factors(&distances, &pilot.filled.weights, &fitted.masses.to_vec());
+    let mut weights = model.weights.take().expect("a shaped model");
+    weights *= &Array1::from(factors).insert_axis(Axis(1));
+    // With a geometric mean of 1, distances stay in the scaled space's units.
+    let log_volume: f64 = weights.rows().into_iter().map(Shapes::log_volume).sum();
+    weights /= (log_volume / weights.len() as f64).exp();
+    let plain = Model::new(model.centers, model.assignment, data.space.magnitude);
+    Ok(Model { weights: Some(weights), ..plain })
 }

@@ -1,15 +1,57 @@
-//! VSFCM's weights without a parameter to tune: the limit of `w^t` as `t` grows, with each
-//! cluster's variances shrunk towards those of the other clusters and features.
+//! VSFCM's weights without a parameter to tune: the limit of `w^t` as `t` grows, which weighs each
+//! feature by the inverse of the cluster's variance in it.
 
-use ndarray::{Array2, ArrayView1, Axis, Zip};
+use ndarray::{Array1, Array2, ArrayView1, Axis, Zip};
 
+use crate::data::Space;
 use crate::error::Result;
-use crate::fuzzy::{Assignment, Method, Model, Problem, Step};
+use crate::fuzzy::{Assignment, Method, Model, Moments, Problem, Step};
 use crate::methods::rules::{normalize, set_even_weights, weights_from};
 
-const POOLED_SHARE: f64 = 0.25;
-const OWN_MEAN_SHARE: f64 = 0.05;
-const LEAST_VARIANCE: f64 = 1e-12;
+/// Of the mean variance; it keeps a feature that is nearly blank from taking all the weight.
+const BLUR: f64 = 0.01;
+const LEAST_VARIANCE: f64 = 1e-14;
+
+/// Each cluster's variance in each feature.
+pub struct Shapes {
+    /// As measured.
+    pub scatter: Array2<f64>,
+    /// Drawn towards the other clusters', plus the blur.
+    pub variances: Array2<f64>,
+    /// What every value is taken to be uncertain by: at least half a step, for flags and codes.
+    pub blur: Array1<f64>,
+}
+
+impl Shapes {
+    /// How much of a cluster's variance is its own, rather than pooled over the clusters.
+    pub const OWN_SHARE: f64 = 0.9;
+
+    pub fn new(moments: &Moments, centers: &Array2<f64>, space: &Space, own_share: f64) -> Self {
+        let (mut scatter, masses) = (moments.scatter(centers, space), moments.masses());
+        let total = masses.sum().max(f64::MIN_POSITIVE);
+        // Pooling deviations, not variances, lets one wide cluster swell the others less.
+        let mut pooled = Array1::<f64>::zeros(space.width());
+        for (mut row, &mass) in scatter.rows_mut().into_iter().zip(masses) {
+            let (inverse, share) = (mass.max(f64::MIN_POSITIVE).recip(), mass / total);
+            row.mapv_inplace(|t| t * inverse);
+            pooled.zip_mut_with(&row, |sum, variance| *sum += share * variance.sqrt());
+        }
+        pooled.mapv_inplace(|deviation| deviation * deviation);
+        let least = BLUR * pooled.mean().unwrap_or(0.0) + LEAST_VARIANCE;
+        let blur = space.steps.mapv(|step| least + step * step / 4.0);
+        let shared = pooled * (1.0 - own_share) + &blur;
+        let variances = Zip::from(&scatter)
+            .and_broadcast(&shared)
+            .map_collect(|own, shared| own_share * own + shared);
+        Self { scatter, variances, blur }
+    }
+
+    /// The sum of the logarithms of one cluster's variances or weights. It takes one logarithm for
+    /// several values; the least variance keeps their product in range.
+    pub fn log_volume(values: ArrayView1<f64>) -> f64 {
+        values.axis_chunks_iter(Axis(0), 8).map(|part| part.product().ln()).sum()
+    }
+}
 
 pub struct Untuned;
 
@@ -20,27 +62,25 @@ impl Method for Untuned {
         Ok(model)
     }
 
-    fn reweigh(&self, model: &mut Model, &Step { moments, space, .. }: &Step) {
-        let scatter = moments.scatter(&model.centers, space);
-        let pooled = scatter.sum_axis(Axis(0)) / moments.masses().sum().max(f64::MIN_POSITIVE);
-        let weights = weights_from(scatter, model, moments, |i, mut scatter| {
-            let share = moments.masses()[i].recip();
-            let floor = OWN_MEAN_SHARE * share * scatter.mean().unwrap_or(0.0) + LEAST_VARIANCE;
-            Zip::from(&mut scatter).and(&pooled).for_each(|t, pooled| {
-                *t = (*t * share + POOLED_SHARE * pooled + floor).recip();
-            });
-            normalize(scatter);
-        });
-        let mut distance_weights = weights.clone();
-        for mut row in distance_weights.rows_mut() {
-            row *= geometric_mean(row.view()).recip();
-        }
-        (model.weights, model.feature_weights) = (Some(distance_weights), Some(weights));
+    fn takes_shapes(&self) -> bool {
+        true
     }
-}
 
-/// Takes one logarithm for several values; the variance floor keeps their product in range.
-fn geometric_mean(values: ArrayView1<f64>) -> f64 {
-    let logarithms = values.axis_chunks_iter(Axis(0), 8).map(|part| part.product().ln());
-    (logarithms.sum::<f64>() / values.len().max(1) as f64).exp()
+    /// A start that brings distance weights has learned them from crisp clusters, and they stay:
+    /// memberships near the centres would bias them. Otherwise they are learned here.
+    fn reweigh(&self, model: &mut Model, &Step { moments, space, .. }: &Step) {
+        if model.feature_weights.is_none() {
+            return;
+        }
+        let shapes = Shapes::new(moments, &model.centers, space, Shapes::OWN_SHARE);
+        let shares = weights_from(shapes.variances, model, moments, |_, mut variances| {
+            variances.mapv_inplace(f64::recip);
+            normalize(variances);
+        });
+        let mut weights = shares.clone();
+        for mut row in weights.rows_mut() {
+            row *= (-Shapes::log_volume(row.view()) / row.len().max(1) as f64).exp();
+        }
+        (model.weights, model.feature_weights) = (Some(weights), Some(shares));
+    }
 }

@@ -42,7 +42,9 @@ def fcm(X, centers, m, iterations, row_weights, noise=None):
         if iteration < iterations:
             centers = means(X, p[:, : len(centers)], centers)
     c = len(centers)
-    return Fitted(centers, u[:, :c], (p[:, :c] * partial).sum() + (p[:, c:] * distances[:, c:]).sum())
+    return Fitted(
+        centers, u[:, :c], (p[:, :c] * partial).sum() + (p[:, c:] * distances[:, c:]).sum()
+    )
 
 
 def vsfcm(X, centers, m, iterations, row_weights, t, penalty, eta):
@@ -58,7 +60,7 @@ def vsfcm(X, centers, m, iterations, row_weights, t, penalty, eta):
             scatter = np.einsum("ji,jik->ik", p, squares(X, centers)) * mass / (p.T @ ~np.isnan(X))
             phi = penalty * np.average(scatter, axis=1, weights=w**t, keepdims=True)
             w = share(np.maximum(0, scatter - eta * mass * (v0 - centers) ** 2) + phi, t)
-    reward = eta * (mass * w**t * (v0 - centers) ** 2).sum()
+    reward = eta * (p.T @ seen * w**t * (v0 - centers) ** 2).sum()
     return Fitted(centers, u, (1 + penalty) * (p * partial).sum() - reward, w)
 
 

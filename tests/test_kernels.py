@@ -121,7 +121,9 @@ def test_views(simd_level, case, m, count, strength, q):
     eta = strength * (count - 1) / count
     keywords = {"method": "co-fkm"} if q is None else {"weight_exponent": q}
     keywords |= {"preset": "paper", "scale": None, "max_iter": ITERATIONS, "tol": 0}
-    result = vsfcm.fit_multiview(views, len(start[0]), m=m, init=start, collaboration=eta, **keywords)
+    result = vsfcm.fit_multiview(
+        views, len(start[0]), m=m, init=start, collaboration=eta, **keywords
+    )
     expected, view_memberships = reference.multiview(views, start, m, ITERATIONS, eta, q)
     assert_allclose(result.view_weights, expected.weights, rtol=0, atol=1e-9)
     assert_allclose(result.view_memberships, view_memberships, rtol=0, atol=1e-9)

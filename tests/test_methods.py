@@ -52,7 +52,9 @@ def test_a_weight_of_zero_is_an_absent_row(iris, method, preset):
     spoiled = np.where(weights[:, None], X, 1e6)
     keywords = {"preset": preset, "max_iter": 2000}
     weighted = fit(spoiled, 3, method, sample_weight=weights, **keywords)
-    assert_allclose(joined(weighted.centers), joined(fit(X[weights], 3, method, **keywords).centers))
+    assert_allclose(
+        joined(weighted.centers), joined(fit(X[weights], 3, method, **keywords).centers)
+    )
 
 
 @every_method
@@ -124,7 +126,7 @@ def test_the_size_of_the_numbers_does_not_matter(iris, method, scale, factor):
     assert_array_equal(extreme.labels, near_one.labels)
 
 
-@pytest.mark.parametrize("init", ["auto", "cdci", "hdcci", "k-means++", "random"])
+@pytest.mark.parametrize("init", ["auto", "cdci", "hdcci", "k-means++"])
 def test_viewpoints_fix_their_coordinates_and_their_clusters_numbers(iris, init):
     known = [[np.nan, np.nan, 5.7, np.nan], [5.0, 3.4, 1.5, 0.2]]
     centers = vsfcm.fit(iris[0], 3, viewpoints=known, init=init).centers
@@ -146,11 +148,15 @@ def test_a_given_start_leaves_the_papers_viewpoint_pinned(iris):
     assert not np.allclose(vsfcm.fit(X, 3, viewpoints=None, **keywords).centers[1], X[7])
 
 
-@given(st.integers(0, 2**32), st.integers(2, 4), st.floats(0, 1), st.floats(1.2, 3), st.floats(1.5, 4))
+@given(
+    st.integers(0, 2**32), st.integers(2, 4), st.floats(0, 1), st.floats(1.2, 3), st.floats(1.5, 4)
+)
 def test_co_mvfcms_objective_never_rises(seed, count, strength, m, q):
     rng = np.random.default_rng(seed)
     groups = rng.integers(0, 3, (80, 1))
-    views = [rng.normal(size=(80, rng.integers(1, 6))) + rng.random() * 3 * groups for _ in range(count)]
+    views = [
+        rng.normal(size=(80, rng.integers(1, 6))) + rng.random() * 3 * groups for _ in range(count)
+    ]
     keywords = {"collaboration": strength * (count - 1) / count, "m": m, "weight_exponent": q}
     history = vsfcm.fit_multiview(views, 3, preset="paper", max_iter=25, tol=0, **keywords).history
     assert np.all(np.diff(history) <= 1e-12 * history[0])

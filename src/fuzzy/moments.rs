@@ -78,6 +78,11 @@ impl Moments {
         self.mass.row(0)
     }
 
+    /// `S0_i` as it counts in the cost: each row by the share of its cells that it has.
+    pub fn seen_masses(&self) -> Array1<f64> {
+        self.counts().mean_axis(Axis(1)).unwrap_or_else(|| self.masses().to_owned())
+    }
+
     /// `S0_ik`
     pub fn counts(&self) -> ndarray::ArrayView2<'_, f64> {
         match &self.observed {
@@ -137,8 +142,8 @@ impl Moments {
     /// `gamma_i`: each cluster's `p`-weighted mean distance.
     pub fn spreads(&self, model: &Model) -> Array1<f64> {
         let mut spreads = self.costs(model);
-        Zip::from(&mut spreads).and(self.counts().rows()).for_each(|spread, counts| {
-            *spread = counts.mean().filter(|&mass| mass > 0.0).map_or(0.0, |mass| *spread / mass);
+        spreads.zip_mut_with(&self.seen_masses(), |spread, &mass| {
+            *spread = if mass > 0.0 { *spread / mass } else { 0.0 };
         });
         spreads
     }

@@ -27,7 +27,7 @@ pub struct Moments {
     /// The sum of each row's top membership.
     pub confidence: f64,
     /// The precision that the sums were taken in.
-    epsilon: f64,
+    pub epsilon: f64,
 }
 
 impl Moments {

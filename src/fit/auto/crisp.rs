@@ -48,7 +48,16 @@ impl Form<'_> {
         let cost = Array2::from_elem((1, 1), second.sum());
         let (second, observed, penalty, confidence) = (Some(second), None, 0.0, 0.0);
         self.of_moments(
-            &Moments { mass, cost, observed, first, second, penalty, confidence },
+            &Moments {
+                mass,
+                cost,
+                observed,
+                first,
+                second,
+                penalty,
+                confidence,
+                epsilon: f64::EPSILON,
+            },
             &table(),
         )
     }

@@ -12,12 +12,16 @@ from vsfcm._warnings import ClippingWarning, CollapseWarning, ConvergenceWarning
 if TYPE_CHECKING:
     from vsfcm import metrics as metrics
     from vsfcm import plot as plot
+    from vsfcm._estimators import VSFCM, CoMVFCM, FuzzyCMeans
     from vsfcm._saving import load
 
 __all__ = [
+    "VSFCM",
     "ClippingWarning",
+    "CoMVFCM",
     "CollapseWarning",
     "ConvergenceWarning",
+    "FuzzyCMeans",
     "MultiviewResult",
     "PeakClusters",
     "Peaks",
@@ -34,7 +38,10 @@ __all__ = [
 
 _LAZY_MODULES = ("metrics", "plot")
 #: Each name's module.
-_LAZY_NAMES = {"load": "_saving"}
+_LAZY_NAMES = {
+    "load": "_saving",
+    **dict.fromkeys(["VSFCM", "FuzzyCMeans", "CoMVFCM"], "_estimators"),
+}
 
 
 def __getattr__(name: str) -> Any:

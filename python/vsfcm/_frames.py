@@ -44,27 +44,28 @@ def is_frame(X: object) -> bool:
 
 def read_frame(X: Any, argument: str, wanted: Names | None = None) -> Frame | None:
     """The ``wanted`` columns, or all. ``None`` if ``X`` is not a frame after all."""
-    pandas = sys.modules.get("pandas")
-    if pandas is not None and isinstance(X, pandas.DataFrame | pandas.Series):
+    if _is_pandas(X):
         is_series, read = X.ndim == 1, _read_pandas
         if is_series and wanted and len(X) == len(wanted) > 1 and X.index.isin(wanted).any():
             # A row, such as `frame.iloc[0]` or `frame.mean()`.
             return read(X.to_frame().T, argument, wanted)
     else:
-        import narwhals.stable.v2 as nw
-
-        refuse_lazy(X, argument)
-        X = nw.from_native(X, pass_through=True, allow_series=True)
-        if isinstance(X, nw.LazyFrame):
-            raise TypeError(f"{argument} is a lazy frame; pass {argument}.collect()")
-        if not isinstance(X, nw.DataFrame | nw.Series):
+        if (X := _wrapped(X, argument)) is None:
             return None
-        is_series, read = isinstance(X, nw.Series), _read_narwhals
+        is_series, read = len(X.shape) == 1, _read_narwhals
     if not is_series:
         return read(X, argument, wanted)
     is_named = X.name is not None and str(X.name) != ""
     frame = read(X.to_frame(), argument, wanted if is_named and len(wanted or ()) == 1 else None)
     return frame._replace(values=frame.values[:, 0], columns=frame.columns if is_named else None)
+
+
+def column_names(frame: Any) -> Names:
+    return tuple(frame.columns.tolist() if _is_pandas(frame) else _wrapped(frame, "X").columns)
+
+
+def take_columns(frame: Any, places: slice | list[int]) -> Any:
+    return frame.iloc[:, places] if _is_pandas(frame) else _wrapped(frame, "X")[:, places]
 
 
 def find_columns(names: Names, wanted: Names, argument: str) -> list[int]:
@@ -104,8 +105,23 @@ def refuse_misaligned(first: tuple[str, Any], second: tuple[str, Any]) -> None:
             )
 
 
+def _is_pandas(X: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(X, pandas.DataFrame | pandas.Series)
+
+
+def _wrapped(X: Any, argument: str) -> Any:
+    import narwhals.stable.v2 as nw
+
+    refuse_lazy(X, argument)
+    X = nw.from_native(X, pass_through=True, allow_series=True)
+    if isinstance(X, nw.LazyFrame):
+        raise TypeError(f"{argument} is a lazy frame; pass {argument}.collect()")
+    return X if isinstance(X, nw.DataFrame | nw.Series) else None
+
+
 def _read_pandas(frame: Any, argument: str, wanted: Names | None) -> Frame:
-    names = tuple(frame.columns.tolist())
+    names = column_names(frame)
     if wanted is not None and wanted != names:
         frame, names = frame.iloc[:, find_columns(names, wanted, argument)], wanted
     dtypes = frame.dtypes.tolist()

@@ -1,0 +1,132 @@
+"""What the estimators share: scikit-learn's contract, kept by way of a `Result`."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    ClusterMixin,
+    TransformerMixin,
+)
+from sklearn.utils.validation import check_array, check_is_fitted
+
+from vsfcm._arguments import whole_number
+from vsfcm._frames import Names, is_frame
+from vsfcm._keywords import row_weights
+from vsfcm._lazy import refuse_lazy
+from vsfcm._result import Result
+
+
+class FuzzyClusterer(
+    ClassNamePrefixFeaturesOutMixin,  # type: ignore[misc]
+    TransformerMixin,  # type: ignore[misc]
+    ClusterMixin,  # type: ignore[misc]
+    BaseEstimator,  # type: ignore[misc]
+):
+    """A subclass's parameters are keywords of the function that its `_fit` calls."""
+
+    missing: str
+    result_: Result
+
+    def _fit(self, X: Any, c: int, keywords: dict[str, Any]) -> Result:
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: object = None, sample_weight: object = None) -> Self:
+        """Clusters the rows of ``X``; ``y`` is ignored."""
+        keywords = {name: getattr(self, name) for name in self._keywords}
+        refuse_lazy(sample_weight, "sample_weight")
+        keywords["sample_weight"] = sample_weight
+        self.result_ = result = self._fit(
+            X, whole_number("n_clusters", self.n_clusters, 1), keywords
+        )
+        self.labels_, self.memberships_ = result.labels, result.memberships
+        self.cluster_centers_, self.feature_weights_ = result.centers, result.feature_weights
+        self.m_, self.n_iter_ = result.params["m"], result.n_iter
+        self._n_features_out = result.memberships.shape[1]
+        return self
+
+    def fit_predict(self, X: Any, y: object = None, sample_weight: object = None) -> Any:
+        """Fits, and returns the labels in an array that is the caller's to change."""
+        return self.fit(X, sample_weight=sample_weight).labels_.copy()
+
+    def predict(self, X: Any) -> NDArray[np.int64]:
+        """The labels of new rows."""
+        rows = self._new_rows(X)
+        return self.result_.predict(rows)
+
+    def predict_proba(self, X: Any) -> NDArray[Any]:
+        """The memberships of new rows, n x c."""
+        rows = self._new_rows(X)
+        return self.result_.predict_proba(rows)
+
+    def transform(self, X: Any) -> NDArray[Any]:
+        """The model's squared, weighted distances to the centres in the scaled space, n x c."""
+        rows = self._new_rows(X)
+        return self.result_.distances(rows)
+
+    def score(self, X: Any, y: object = None, sample_weight: object = None) -> float:
+        """``-sum u^m D`` over the rows and clusters, as KMeans gives minus its inertia.
+
+        Like that, it rises with ``n_clusters``, and also with ``m``. To choose those, use
+        `vsfcm.scan` or give the search a ``scoring``.
+        """
+        rows = self._new_rows(X)
+        refuse_lazy(sample_weight, "sample_weight")
+        table = self.result_._layout.conform(rows)
+        rows, weights = (
+            self.result_._layout.by_view(table.arrays),
+            row_weights(sample_weight, table),
+        )
+        shares = self.result_.predict_proba(rows) ** self.m_
+        costs = np.einsum("ij,ij->i", shares, self.result_.distances(rows), dtype=np.float64)
+        return -float(costs.sum() if weights is None else costs @ weights)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self.missing == "ignore"
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        # Read once, since `get_params` is slower than a small fit. A user's subclass may add
+        # parameters that are no keywords.
+        if cls.__module__.startswith("vsfcm."):
+            cls._keywords = set(cls._get_param_names()) - {"n_clusters", "views"}
+
+    def _remember_columns(self, width: int, names: Names | None) -> None:
+        self.n_features_in_ = width
+        if names is not None and all(isinstance(name, str) for name in names):
+            self.feature_names_in_ = np.array(names, dtype=object)
+        else:
+            vars(self).pop("feature_names_in_", None)
+
+    def _new_rows(self, X: Any) -> Any:
+        self._require_fit()
+        X = self._checked(X)
+        # A frame's columns are matched by name.
+        if not is_frame(X) and X.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input"
+            )
+        return X
+
+    def _require_fit(self) -> None:
+        if not hasattr(self, "result_"):
+            check_is_fitted(self, "result_")
+
+    def _checked(self, X: Any, argument: str = "X") -> Any:
+        """A 2-D table. One that the core can take as it is skips scikit-learn's slower checks."""
+        if type(X) is not np.ndarray:
+            refuse_lazy(X, argument)
+            if is_frame(X) and hasattr(type(X), "columns"):
+                return X
+        if isinstance(X, np.ndarray) and X.ndim == 2 and X.size and X.dtype.kind in "biuf":
+            return X
+        checked = check_array(X, ensure_all_finite=False, estimator=self, input_name=argument)
+        return np.ma.array(checked, mask=X.mask) if np.ma.isMaskedArray(X) else checked

@@ -1,0 +1,138 @@
+"""The estimator for several views, given apart or as groups of one table's columns."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from vsfcm._call import Progress
+from vsfcm._estimators.base import FuzzyClusterer
+from vsfcm._fit import fit_multiview
+from vsfcm._frames import Names, column_names, find_columns, is_frame, take_columns
+from vsfcm._result import Result
+
+
+class CoMVFCM(FuzzyClusterer):
+    """Collaborative fuzzy clustering of several views, which learns how much each counts.
+
+    ``n_clusters`` is the ``c`` of `vsfcm.fit_multiview`, which describes the other parameters.
+    The attributes are those of `VSFCM`, with centres and feature weights one a view, and
+    ``view_weights_`` and ``view_memberships_``.
+
+    Parameters
+    ----------
+    views : list or dict of column groups, optional
+        Makes ``X`` one table, as pipelines and cross-validation need. A group is a slice, a list
+        of positions or a list of column names; columns in no group are left out. Without it, ``X``
+        is a list or a dict of tables.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 3,
+        *,
+        views: Any = None,
+        preset: str = "auto",
+        collaboration: float | str | None = "auto",
+        view_weights: object = "auto",
+        weight_exponent: float | str = "auto",
+        m: float | str = "auto",
+        scale: object = "auto",
+        init: object = "auto",
+        viewpoints: object = "auto",
+        missing: str = "raise",
+        max_iter: int = 300,
+        tol: float = 1e-5,
+        random_state: object = 0,
+        n_threads: int | None = None,
+        progress: Progress = "auto",
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.views = views
+        self.preset = preset
+        self.collaboration = collaboration
+        self.view_weights = view_weights
+        self.weight_exponent = weight_exponent
+        self.m = m
+        self.scale = scale
+        self.init = init
+        self.viewpoints = viewpoints
+        self.missing = missing
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.n_threads = n_threads
+        self.progress = progress
+
+    def _fit(self, X: Any, c: int, keywords: dict[str, Any]) -> Result:
+        if self.views is None:
+            result = fit_multiview(self._checked_views(X), c, **keywords)
+            self._groups = self._names = None
+            self._remember_columns(sum(result._layout.widths), None)
+        else:
+            X = self._checked(X)
+            names = column_names(X) if is_frame(X) else None
+            width = X.shape[1] if names is None else len(names)
+            if not isinstance(self.views, Mapping | list | tuple):
+                raise TypeError(
+                    f"views must be a list or dict of column groups, got {self.views!r}"
+                )
+            groups = _each(self.views, lambda group: _positions(group, width, names))
+            result = fit_multiview(_split(X, groups), c, **keywords)
+            self._groups, self._names = groups, names
+            self._remember_columns(width, names)
+        self.view_weights_, self.view_memberships_ = result.view_weights, result.view_memberships
+        return result
+
+    def _new_rows(self, X: Any) -> Any:
+        self._require_fit()
+        if self._groups is None:
+            return self._checked_views(X)
+        X = super()._new_rows(X)
+        if self._names is not None and is_frame(X) and column_names(X) != self._names:
+            # Each view finds its columns by name.
+            return _each(self._groups, lambda _: X)
+        return _split(X, self._groups)
+
+    def _checked_views(self, X: Any) -> Any:
+        if not isinstance(X, Mapping | list | tuple):
+            raise TypeError(
+                f"X must be a list or a dict of tables, got one {type(X).__name__}; to cluster "
+                "one table, group its columns, as in CoMVFCM(views=[[0, 1], [2, 3]])"
+            )
+        return _each(X, self._checked)
+
+
+def _each(views: Any, change: Any) -> Any:
+    if isinstance(views, Mapping):
+        return {key: change(view) for key, view in views.items()}
+    return [change(view) for view in views]
+
+
+def _split(X: Any, groups: Any) -> Any:
+    return _each(groups, lambda group: take_columns(X, group) if is_frame(X) else X[:, group])
+
+
+def _positions(group: Any, width: int, names: Names | None) -> slice | list[int]:
+    """A slice where it can be, which copies nothing."""
+    try:
+        if isinstance(group, slice):
+            places = np.arange(width)[group]
+        else:
+            items = [group] if isinstance(group, str | int) else list(group)
+            if all(isinstance(item, int | np.integer | np.bool_) for item in items):
+                places = np.arange(width)[items]
+            else:
+                places = np.array(find_columns(names or (), tuple(items), "X"))
+    except (IndexError, TypeError):
+        places = np.arange(0)
+    if not len(places):
+        raise ValueError(
+            f"views holds the group {group!r:.80}, but each must pick some of the {width} columns "
+            "of X, by a slice or a list of positions or names"
+        )
+    if (np.diff(places) == 1).all():
+        return slice(int(places[0]), int(places[-1]) + 1)
+    return list(map(int, places))

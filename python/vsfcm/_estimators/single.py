@@ -1,0 +1,113 @@
+"""The estimators for one table."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from vsfcm._call import Progress
+from vsfcm._estimators.base import FuzzyClusterer
+from vsfcm._fit import fit
+from vsfcm._result import Result
+
+
+class _OneTable(FuzzyClusterer):
+    _method: ClassVar[str]
+
+    def _fit(self, X: Any, c: int, keywords: dict[str, Any]) -> Result:
+        result = fit(self._checked(X), c, method=self._method, **keywords)
+        self._remember_columns(result._layout.widths[0], result.feature_names)
+        return result
+
+
+class VSFCM(_OneTable):
+    """Fuzzy clustering that learns each cluster's feature weights.
+
+    ``n_clusters`` is the ``c`` of `vsfcm.fit`, which describes the other parameters.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n,)
+    memberships_ : ndarray of shape (n, n_clusters)
+    cluster_centers_, feature_weights_ : ndarray of shape (n_clusters, d)
+    m_ : float
+        The fuzzifier that was used.
+    n_iter_, n_features_in_ : int
+    feature_names_in_ : ndarray of shape (d,)
+        Only after a fit on a frame whose column names are all text.
+    result_ : Result
+        The whole result, with ``summary``, ``typicality`` and ``save``.
+    """
+
+    _method = "vsfcm"
+
+    def __init__(
+        self,
+        n_clusters: int = 3,
+        *,
+        preset: str = "auto",
+        m: float | str = "auto",
+        scale: str | None = "auto",
+        init: object = "auto",
+        viewpoints: object = "auto",
+        weight_exponent: float | str = "auto",
+        weight_penalty: float | str = "auto",
+        separation: float | str | None = "auto",
+        missing: str = "raise",
+        max_iter: int = 300,
+        tol: float = 1e-5,
+        random_state: object = 0,
+        n_threads: int | None = None,
+        progress: Progress = "auto",
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.preset = preset
+        self.m = m
+        self.scale = scale
+        self.init = init
+        self.viewpoints = viewpoints
+        self.weight_exponent = weight_exponent
+        self.weight_penalty = weight_penalty
+        self.separation = separation
+        self.missing = missing
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.n_threads = n_threads
+        self.progress = progress
+
+
+class FuzzyCMeans(_OneTable):
+    """Fuzzy c-means: `vsfcm.fit` with ``method="fcm"``. Its attributes are those of `VSFCM`.
+
+    The columns are scaled and ``m`` is chosen from the data, unless ``scale=None`` and ``m=2``
+    ask for the textbook's settings.
+    """
+
+    _method = "fcm"
+
+    def __init__(
+        self,
+        n_clusters: int = 3,
+        *,
+        preset: str = "auto",
+        m: float | str = "auto",
+        scale: str | None = "auto",
+        init: object = "auto",
+        missing: str = "raise",
+        max_iter: int = 300,
+        tol: float = 1e-5,
+        random_state: object = 0,
+        n_threads: int | None = None,
+        progress: Progress = "auto",
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.preset = preset
+        self.m = m
+        self.scale = scale
+        self.init = init
+        self.missing = missing
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.n_threads = n_threads
+        self.progress = progress

@@ -15,6 +15,11 @@ Progress = bool | Literal["auto"]
 
 QUIET_SECONDS = 2.0
 
+# No time left is shown: a fit's total is `max_iter`, which it seldom reaches. The bar is short,
+# so that the terminal's "^C" does not wrap its line, which could then not be wiped.
+_COUNTED = "{desc}: {n_fmt}/{total_fmt} |{bar:24}| {elapsed}"
+_UNCOUNTED = "{desc}: {elapsed}"
+
 
 class Call:
     """Passed to each function of the core; as a context manager, closes the progress bar."""
@@ -49,13 +54,15 @@ class Call:
             if "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty()):
                 self._bar = _new_bar()
         if self._bar is not None:
-            if (stage, total or None) != (self._bar.desc, self._bar.total):
+            if (stage, total or None) != (self._bar.desc, self._bar.total) or done < self._bar.n:
                 self._bar.desc, self._bar.total = stage, total or None
+                self._bar.bar_format = _COUNTED if total else _UNCOUNTED
                 self._bar.reset()
             self._bar.update(done - self._bar.n)
 
 
 def _new_bar() -> Any:
-    from tqdm.auto import tqdm
+    # Not `tqdm.auto`, which warns in a notebook that lacks widgets.
+    from tqdm import tqdm
 
-    return tqdm(desc="vsfcm", leave=False, miniters=0)
+    return tqdm(desc="vsfcm", leave=False, miniters=0, bar_format=_UNCOUNTED)

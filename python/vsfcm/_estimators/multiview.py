@@ -77,7 +77,7 @@ class CoMVFCM(FuzzyClusterer):
             width = X.shape[1] if names is None else len(names)
             if not isinstance(self.views, Mapping | list | tuple):
                 raise TypeError(
-                    f"views must be a list or dict of column groups, got {self.views!r}"
+                    f"views must be a list or dict of column groups, got {self.views!r:.60}"
                 )
             groups = _each(self.views, lambda group: _positions(group, width, names))
             result = fit_multiview(_split(X, groups), c, **keywords)

@@ -2,6 +2,7 @@ import _thread
 import dataclasses
 import pickle
 import threading
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -63,12 +64,19 @@ def test_agrees_with_the_reference(simd_level, method, problem):
     assert_array_equal(result.centers, X[result.indices])
 
 
-@pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("d", [1, 2, 9])
-def test_deep_trees_agree_with_the_reference(kind, d):
-    X = KINDS[kind](np.random.default_rng(d), 1300, d)
-    for method in METHODS:
-        assert_matches(getattr(vsfcm, method)(X, 2), getattr(reference, method)(X, 2))
+@pytest.mark.parametrize(
+    ("kind", "d", "method"), list(zip(KINDS, [2, 1, 3, 14, 2, 3, 13, 5], cycle(METHODS)))
+)
+def test_deep_trees_agree_with_the_reference(kind, d, method):
+    X = KINDS[kind](np.random.default_rng(d), 2100, d)
+    assert_matches(getattr(vsfcm, method)(X, 5), getattr(reference, method)(X, 5))
+
+
+def test_rows_too_wide_to_keep_packed_agree_with_the_reference():
+    X = KINDS["grid"](np.random.default_rng(0), 200, 6)
+    wide = np.zeros((200, 60_000))
+    wide[:, ::10_001] = X
+    assert_matches(vsfcm.cdci(wide, 3), reference.cdci(X, 3))
 
 
 @pytest.mark.parametrize("cutoff", [1e-300, 1, 2.0, np.float32(5), 1e300])
@@ -199,7 +207,7 @@ def test_the_first_non_finite_cell_is_named(value, words):
 @pytest.mark.parametrize(
     ("X", "c", "cutoff", "error", "words"),
     [
-        ([1, 1, 2], 3, "auto", ValueError, "c=3 .* has 2"),
+        ([1, 1, 2], 3, "auto", ValueError, "c=3.* 2"),
         ([1, 2], 0, "auto", ValueError, "c must be"),
         ([1, 2], 1.5, "auto", TypeError, "c must be"),
         ([1, 2], 1, 0, ValueError, "cutoff must be"),

@@ -1,7 +1,6 @@
 //! Chooses the centres among the points, by `tau` (Algorithm 1).
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 
 use super::metric::smaller;
 use super::space::Space;
@@ -10,31 +9,44 @@ use crate::runtime::chunks;
 
 /// Differences of features between two checks for a stop.
 const WORK_BETWEEN_CHECKS: usize = 1 << 16;
+/// The most points put in order at a time.
+const LARGEST_BATCH: usize = 1 << 18;
 
 /// Walks the points by `tau` descending, ties by row, and takes up to `count` that lie at least
-/// `spacing` apart. Also returns those passed over, best first.
+/// `spacing` apart. Also returns the best `count` of those passed over.
 pub fn spaced(
     space: &Space,
-    tau: impl Iterator<Item = f64>,
+    tau: impl Fn(usize) -> f64,
     spacing: f64,
     count: usize,
 ) -> Result<(Vec<usize>, Vec<usize>)> {
     let tree = &space.tree;
-    // The walk seldom goes far, so a heap beats a sort.
-    let keys = tau.zip(&tree.points).zip(0u32..);
-    let mut queue: BinaryHeap<_> =
-        keys.map(|((tau, point), place)| (tau.to_bits(), Reverse(point.row), place)).collect();
+    let key =
+        |&point: &u32| (Reverse(tau(point as usize).to_bits()), tree.points[point as usize].row);
+    let mut order: Vec<_> = (0..tree.points.len() as u32).collect();
     let (mut taken, mut passed, mut work) = (Vec::new(), Vec::new(), 0);
-    while taken.len() < count
-        && let Some((_, _, point)) = queue.pop()
-    {
-        let point = point as usize;
-        let crowded = spacing > 0.0 && taken.iter().any(|&c| tree.distance(point, c) < spacing);
-        if crowded { &mut passed } else { &mut taken }.push(point);
-        work += taken.len() * tree.table.width;
-        if work >= WORK_BETWEEN_CHECKS {
-            work = 0;
-            space.runtime.check()?;
+    // The walk seldom goes far, so only the next batch is sorted.
+    let (mut rest, mut size) = (&mut order[..], count);
+    while !rest.is_empty() {
+        space.runtime.check()?;
+        size = (8 * size).min(LARGEST_BATCH).min(rest.len());
+        rest.select_nth_unstable_by_key(size - 1, key);
+        let batch;
+        (batch, rest) = rest.split_at_mut(size);
+        batch.sort_by_cached_key(key);
+        for point in batch.iter().map(|&point| point as usize) {
+            if spacing == 0.0 || taken.iter().all(|&other| tree.distance(point, other) >= spacing) {
+                taken.push(point);
+            } else if passed.len() < count {
+                passed.push(point);
+            }
+            work += taken.len() * tree.table.width;
+            if taken.len() == count {
+                return Ok((taken, passed));
+            } else if work >= WORK_BETWEEN_CHECKS {
+                work = 0;
+                space.runtime.check()?;
+            }
         }
     }
     Ok((taken, passed))

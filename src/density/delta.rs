@@ -4,10 +4,12 @@ use std::sync::Mutex;
 
 use super::metric::{Span, larger, smaller};
 use super::pairs::Pairs;
-use super::space::{Meeting, Others, Space, lock};
+use super::points::filled;
+use super::space::{Meeting, Others, Space};
 use super::tile::Tile;
 use super::tree::{LEAF, Tree};
 use crate::error::Result;
+use crate::runtime::{chunks, lock};
 use crate::simd::{Lanes, Line, Simd, with_simd};
 
 /// The points from the densest down; ties go by row.
@@ -21,7 +23,13 @@ pub fn ranking(tree: &Tree, densities: &[u32]) -> Vec<u32> {
 /// For each point, the distance to the nearest one ranked before it, and that one's rank; the
 /// earlier rank wins a tie. The first point gets its largest distance.
 pub fn nearest_denser(space: &Space, ranking: &[u32]) -> Result<(Vec<f64>, Vec<u32>)> {
-    let search = Search::new(&space.tree, ranking);
+    let (tree, first) = (&space.tree, ranking[0] as usize);
+    // The first point and the padding of the last leaf seek nothing.
+    let mut distances = filled(tree.leaves() * LEAF, 0.0)?;
+    distances[..ranking.len()].fill(f64::INFINITY);
+    distances[first] = 0.0;
+    let mut parents = filled(distances.len(), 0)?;
+    let search = Search::new(ranking, &mut distances, &mut parents);
     // Leaves whose boxes all but touch can hardly be ruled out, so each such tile is measured once
     // for both sides. In wide data that is nearly every tile that matters.
     let touching = |boxes: Span| boxes.near <= boxes.far / 16.0;
@@ -44,42 +52,42 @@ pub fn nearest_denser(space: &Space, ranking: &[u32]) -> Result<(Vec<f64>, Vec<u
     };
     space.walk("distant denser rows", Others::All, visit_rest, drop)?;
 
-    let (points, first) = (space.tree.points.len(), ranking[0] as usize);
-    let found = || search.found.iter().map(lock);
-    let mut distances: Vec<_> = found().flat_map(|leaf| leaf.distances).take(points).collect();
-    distances[first] = (0..points).map(|point| space.tree.distance(first, point)).fold(0.0, larger);
-    Ok((distances, found().flat_map(|leaf| leaf.parents).take(points).collect()))
+    distances.truncate(ranking.len());
+    let farthest =
+        space.runtime.map(chunks(ranking.len(), 4 * tree.table.width + 64), |points| {
+            Ok(points.map(|point| tree.distance(first, point)).fold(0.0, larger))
+        })?;
+    distances[first] = farthest.into_iter().fold(0.0, larger);
+    Ok((distances, parents))
 }
 
 /// The best so far for the points of one leaf.
-struct Found {
-    distances: [f64; LEAF],
-    parents: [u32; LEAF],
+struct Found<'a> {
+    distances: &'a mut [f64; LEAF],
+    parents: &'a mut [u32; LEAF],
     /// The greatest of the distances.
     reach: f64,
 }
 
-struct Search {
+struct Search<'a> {
     /// Ranks as the bits of normal floats, which sort alike and compare in the distances' lanes.
     ranks: Vec<Line<f32>>,
-    found: Vec<Mutex<Found>>,
+    found: Vec<Mutex<Found<'a>>>,
 }
 
 const FIRST_RANK: u32 = f32::MIN_POSITIVE.to_bits();
 
-impl Search {
-    fn new(tree: &Tree, ranking: &[u32]) -> Self {
+impl<'a> Search<'a> {
+    fn new(ranking: &[u32], distances: &'a mut [f64], parents: &'a mut [u32]) -> Self {
         // NaN ranks neither before nor after, which leaves out the padding of the last leaf.
-        let mut ranks = vec![Line::filled(f64::NAN); tree.leaves()];
+        let mut ranks = vec![Line::filled(f64::NAN); distances.len() / LEAF];
         for (&point, rank) in ranking.iter().zip(FIRST_RANK..) {
             ranks[point as usize / LEAF][point as usize % LEAF] = f32::from_bits(rank);
         }
-        let nothing_found = |ranks: &Line<f32>| {
-            let seeks = |i: usize| ranks[i] > f32::from_bits(FIRST_RANK);
-            let distances = std::array::from_fn(|i| if seeks(i) { f64::INFINITY } else { 0.0 });
-            Mutex::new(Found { distances, parents: [0; LEAF], reach: f64::INFINITY })
-        };
-        Self { found: ranks.iter().map(nothing_found).collect(), ranks }
+        let leaves = distances.as_chunks_mut().0.iter_mut().zip(parents.as_chunks_mut().0);
+        let found =
+            leaves.map(|(distances, parents)| Found { distances, parents, reach: f64::INFINITY });
+        Self { ranks, found: found.map(Mutex::new).collect() }
     }
 
     fn reach(&self, leaf: usize) -> f64 {
@@ -130,7 +138,7 @@ impl Search {
             limits[0][i] = least.least() as f32;
         }
         for (limits, leaf) in limits.iter_mut().zip(leaves) {
-            let distances = lock(&self.found[leaf]).distances;
+            let distances = *lock(&self.found[leaf]).distances;
             for (limit, distance) in limits.iter_mut().zip(distances) {
                 *limit = tile.slack.ceiling(smaller(distance, tile.slack.span(*limit).far));
             }

@@ -6,18 +6,18 @@
 //! `f32`. Whatever a screen cannot call goes to the exact `metric`, so neither the instruction set
 //! nor the threads can change a result.
 
-mod centers;
-mod delta;
-mod diameter;
+pub mod centers;
+pub mod delta;
+pub mod diameter;
 mod halo;
 mod metric;
 mod pairs;
 mod panels;
-mod points;
-mod quantile;
-mod rho;
+pub mod points;
+pub mod quantile;
+pub mod rho;
 mod screen;
-mod space;
+pub mod space;
 mod tile;
 mod tree;
 
@@ -25,7 +25,6 @@ use ndarray::ArrayView2;
 
 use self::points::{Point, Table, filled};
 use self::space::Space;
-use self::tree::Tree;
 use crate::error::{Error, Result};
 use crate::runtime::Runtime;
 
@@ -101,7 +100,7 @@ fn find(
     if points.len() < clusters {
         return Err(Error::TooFewRows { clusters, distinct: points.len() });
     }
-    let space = Space::new(Tree::new(table, points, runtime)?, runtime)?;
+    let space = Space::new(table, points, runtime)?;
     let scale = space.tree.metric.scale;
     let cutoff = method.cutoff(&space, clusters)?;
     let radius = cutoff * TIE_FACTOR;
@@ -115,7 +114,7 @@ fn find(
     let rho = if radius > 0.0 { rho::densities(&space, radius)? } else { vec![0] };
     let ranking = delta::ranking(&space.tree, &rho);
     let (delta, parents) = delta::nearest_denser(&space, &ranking)?;
-    let tau = rho.iter().zip(&delta).map(|(&rho, delta)| f64::from(rho) * delta);
+    let tau = |point: usize| f64::from(rho[point]) * delta[point];
     let centers = method.centers(&space, tau, radius, clusters)?;
 
     let (mut labels, mut halo) = (Vec::new(), Vec::new());
@@ -129,9 +128,9 @@ fn find(
     let points = space.into_points();
     drop((ranking, parents));
     let by_row = ByRow { points: &points, originals: &originals };
-    let rho = by_row.copied(|point| i64::from(rho[point]))?;
+    let rho = by_row.copied(move |point| i64::from(rho[point]))?;
     // A repeated row lies on its first copy, which is ranked before it.
-    let delta = by_row.first_only(|point| delta[point] / scale)?;
+    let delta = by_row.first_only(move |point| delta[point] / scale)?;
     let tau: Vec<_> = rho.iter().zip(&delta).map(|(&rho, delta)| rho as f64 * delta).collect();
     let cutoff =
         if let Method::Dpc { cutoff: Some(given) } = method { given } else { cutoff / scale };
@@ -165,7 +164,7 @@ impl Method {
     fn centers(
         self,
         space: &Space,
-        tau: impl Iterator<Item = f64>,
+        tau: impl Fn(usize) -> f64,
         radius: f64,
         count: usize,
     ) -> Result<Vec<usize>> {

@@ -97,7 +97,7 @@ fn measured(space: &Space, mut draws: Vec<Draw>) -> Result<Vec<Draw>> {
     Ok(draws)
 }
 
-/// The ends of a bracket that should hold the answer, and about how many pairs lie inside it.
+/// The ends of a bracket that should hold the answer, and about the most pairs that lie inside it.
 fn propose(
     sample: &mut [Draw],
     known: Bracket,
@@ -115,7 +115,9 @@ fn propose(
     let low = if first >= 1 { select(sample, first) } else { known.low };
     let high = if last <= size { select(sample, last) } else { known.high };
     let held: u64 = sample.iter().filter(|d| (low..=high).contains(&d.0)).map(|d| d.1).sum();
-    let expected = (held as f64 / size as f64 * known.inside as f64) as u64;
+    // Memory rests on this estimate, so it errs on the high side.
+    let generous = (held as f64).sqrt() + MARGIN;
+    let expected = ((generous * generous / size as f64).min(1.0) * known.inside as f64) as u64;
     if 2 * held > size && !keeps_all(expected) {
         // Masses of equal distances keep the bracket wide, so try one of them alone.
         let tie = select(sample, (middle as u64).clamp(1, size));
@@ -232,8 +234,8 @@ mod tests {
             let table = Table { values: &values, width };
             for (_, level) in levels() {
                 let runtime = Runtime::new(level, Some(2), None);
-                let tree = Tree::new(table, distinct(table, &runtime).unwrap().0, &runtime);
-                let space = Space::new(tree.unwrap(), &runtime).unwrap();
+                let space =
+                    Space::new(table, distinct(table, &runtime).unwrap().0, &runtime).unwrap();
                 let distance = |a, b| space.tree.metric.distance(table.row(a), table.row(b));
                 let mut sorted: Vec<_> =
                     (0..200).flat_map(|a| (0..a).map(move |b| distance(a, b))).collect();

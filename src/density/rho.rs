@@ -3,10 +3,11 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use super::space::{Meeting, Others, Space, lock};
+use super::space::{Meeting, Others, Space};
 use super::tile::Tile;
 use super::tree::{LEAF, Node, PerNode};
 use crate::error::Result;
+use crate::runtime::lock;
 
 /// For each point, the number of other rows nearer than `radius`.
 pub fn densities(space: &Space, radius: f64) -> Result<Vec<u32>> {

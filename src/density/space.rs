@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::metric::{Span, larger, smaller};
 use super::pairs::{WeightBits, ones};
 use super::panels::Panels;
-use super::points::Point;
+use super::points::{Point, Table};
 use super::tile::Tile;
 use super::tree::{LEAF, Node, Tree};
 use crate::error::Result;
@@ -49,7 +49,8 @@ pub struct Meeting {
 }
 
 impl<'a> Space<'a> {
-    pub fn new(tree: Tree<'a>, runtime: &'a Runtime<'a>) -> Result<Self> {
+    pub fn new(table: Table<'a>, points: Vec<Point>, runtime: &'a Runtime<'a>) -> Result<Self> {
+        let tree = Tree::new(table, points, runtime)?;
         let leaves = tree.leaves();
         let tiles = if leaves <= MOST_REMEMBERED_LEAVES { leaves * (leaves + 1) / 2 } else { 0 };
         Ok(Self {
@@ -161,9 +162,4 @@ impl<'a> Space<'a> {
         }
         Ok(())
     }
-}
-
-/// A panic elsewhere is already on its way to the caller; it needs no second one.
-pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

@@ -258,3 +258,13 @@ def test_objects_are_read_across_blocks():
 def test_a_list_of_masked_rows_keeps_its_gaps():
     rows = list(np.ma.masked_equal([[1, 2], [3, -1]], -1))
     assert_array_equal(as_view(rows, "X").values, [[1, 2], [3, np.nan]])
+
+
+def test_a_structured_arrays_fields_are_named_columns(X):
+    records = np.rec.fromarrays([*X.T, ["text"] * len(X)], names=[*NAMES, "note"])
+    result = vsfcm.fit(records[NAMES], 3)
+    assert result.feature_names == tuple(NAMES)
+    assert_array_equal(result.memberships, vsfcm.fit(X, 3).memberships)
+    assert_array_equal(result.predict(records[["note", *NAMES[::-1]]]), result.labels)
+    with pytest.raises(TypeError, match=r"X\['note'\]"):
+        vsfcm.fit(records, 3)

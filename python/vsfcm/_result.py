@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from importlib import import_module
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
@@ -148,7 +149,7 @@ class Result:
             raise ValueError(f"library must be one of {LIBRARIES}, got {library!r}")
         columns = {"label": self.labels.copy(), "membership": self.memberships.max(axis=1)}
         columns |= {f"cluster_{i}": shares.copy() for i, shares in enumerate(self.memberships.T)}
-        frame = nw.from_dict(columns, backend=nw.Implementation(library)).to_native()
+        frame = nw.from_dict(columns, backend=import_module(library)).to_native()
         if library == "pandas" and self._row_index is not None:
             frame.index = self._row_index.copy()
         return frame

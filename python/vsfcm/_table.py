@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vsfcm._frames import Names, is_frame, read_frame, refuse_misaligned
+from vsfcm._frames import Names, find_columns, is_frame, read_frame, refuse_misaligned
 from vsfcm._lazy import is_dask_array, refuse_lazy
 from vsfcm._objects import parse_objects
 
@@ -108,6 +108,8 @@ def as_view(X: object, argument: str, streamed: bool = False, wanted: Names | No
         view = as_view(frame.values, argument)
         may_copy = frame.in_place and view.may_copy
         return View(view.values, argument, frame.columns, frame.row_index, may_copy, frame.library)
+    if isinstance(X, np.ndarray) and X.dtype.names:
+        return _read_records(X, argument, wanted or X.dtype.names)
     values = _where_it_lies(X, argument) if streamed else as_numbers(X, argument)
     if values.ndim == 1:
         values = values[:, np.newaxis]
@@ -140,6 +142,21 @@ def as_numbers(X: object, argument: str) -> NDArray[Any]:
     return X
 
 
+def _read_records(X: NDArray[Any], argument: str, wanted: Names) -> View:
+    """A structured array's fields are named columns."""
+    names = X.dtype.names or ()
+    fields = [names[place] for place in find_columns(names, wanted, argument)]
+    columns = [np.atleast_1d(as_numbers(X[name], f"{argument}[{name!r}]")) for name in fields]
+    for name, column in zip(fields, columns, strict=True):
+        if column.ndim != 1:
+            raise ValueError(
+                f"{argument}[{name!r}] has shape {column.shape}; it must be one column"
+            )
+    single = all(column.dtype == np.float32 for column in columns)
+    values = np.array(columns, np.float32 if single else np.float64).T
+    return View(as_view(values, argument).values, argument, wanted)
+
+
 def _as_array(X: Any, argument: str) -> NDArray[Any]:
     refuse_lazy(X, argument)
     if is_frame(X) and (frame := read_frame(X, argument)):
@@ -151,7 +168,7 @@ def _as_array(X: Any, argument: str) -> NDArray[Any]:
         raise TypeError(f"{argument} is a sparse matrix; pass {argument}.toarray()")
     if hasattr(X, "mask") and isinstance(X, np.ma.MaskedArray) and np.ma.is_masked(X):
         fits_gaps = X.dtype if X.dtype.kind == "f" else float if X.dtype.kind in "biu" else object
-        return np.asarray(X.astype(fits_gaps, copy=False).filled(np.nan))
+        return np.asarray(np.ma.filled(X.astype(fits_gaps, copy=False), np.nan))
     try:
         values = np.asarray(X)
     except ValueError as error:

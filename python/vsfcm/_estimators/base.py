@@ -102,8 +102,8 @@ class FuzzyClusterer(
         self.n_features_in_ = width
         if names is not None and all(isinstance(name, str) for name in names):
             self.feature_names_in_ = np.array(names, dtype=object)
-        else:
-            vars(self).pop("feature_names_in_", None)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
 
     def _new_rows(self, X: Any) -> Any:
         self._require_fit()

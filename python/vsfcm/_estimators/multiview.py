@@ -121,7 +121,7 @@ def _positions(group: Any, width: int, names: Names | None) -> slice | list[int]
         if isinstance(group, slice):
             places = np.arange(width)[group]
         else:
-            items = [group] if isinstance(group, str | int) else list(group)
+            items: list[Any] = [group] if isinstance(group, str | int) else list(group)
             if all(isinstance(item, int | np.integer | np.bool_) for item in items):
                 places = np.arange(width)[items]
             else:

@@ -70,7 +70,7 @@ def _assemble(header: dict[str, Any], arrays: Arrays) -> Result:
     labels = take(arrays, "labels", (n,), np.int64)
     if n and not -1 <= labels.min() <= labels.max() < c:
         raise ValueError(f"labels are not all from -1 to {c - 1}")
-    fields = (
+    fields: tuple[Any, ...] = (
         labels,
         take(arrays, "memberships", (n, c), np.float64, np.float32),
         take(arrays, "history", (max(arrays["history"].size, 1),), np.float64),
@@ -82,14 +82,15 @@ def _assemble(header: dict[str, Any], arrays: Arrays) -> Result:
         None if header["index"] is None else build_index(header["index"], arrays, n),
     )
     if not layout.multiview:
-        return Result(*fields)  # type: ignore[arg-type]
+        return Result(*fields)
     views = len(layout.widths)
     own = tuple(
         take(arrays, f"view_memberships/{view}", (n, c), np.float64, np.float32)
         for view in range(views if predictor.views_differ else 0)
     )
     weights = take(arrays, "view_weights", (views,), np.float64)
-    return MultiviewResult(*fields, weights, own)  # type: ignore[arg-type]
+    fields += (weights, own)
+    return MultiviewResult(*fields)
 
 
 def _layout(header: dict[str, Any], widths: tuple[int, ...]) -> Layout:

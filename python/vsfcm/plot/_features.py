@@ -49,12 +49,12 @@ def profiles(result: Result, *, max_features: int | None = 25, ax: Axes | None =
     if len(values) > _MOST_LINES:
         _heat_map(ax, values, meaning, "RdBu_r", None)
     else:
-        style = {"marker": "o", "markersize": 5} if len(shown) <= _MOST_NAMED else {}
+        style = "o-" if len(shown) <= _MOST_NAMED else "-"
         ax.axvline(0, color="0.6", linewidth=0.8)
         for label, (line, color) in enumerate(
             zip(values, cluster_colors(len(values)), strict=True)
         ):
-            ax.plot(line, range(len(shown)), color=color, linewidth=1, label=str(label), **style)
+            ax.plot(line, range(len(shown)), style, color=color, lw=1, ms=5, label=str(label))
         ax.set(xlabel=meaning, ylim=(len(shown) - 0.5, -0.5))
         ax.grid(axis="y", color="0.92")
         ax.legend(title="cluster", loc="upper left", bbox_to_anchor=(1, 1), frameon=False)

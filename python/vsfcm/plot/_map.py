@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from vsfcm import metrics
 from vsfcm._arguments import whole_number
+from vsfcm._evaluated import fill_gaps
 from vsfcm._result import Result
 from vsfcm._summary import feature_labels
 from vsfcm._warnings import ClippingWarning
@@ -71,14 +72,14 @@ def clusters(
     if projection == "auto" and as_given:
         points, centers = np.hstack(views, dtype=np.float64), result._centers
         names = [shortened(name) for name in feature_labels(layout)]
-        metrics._fill_gaps(points, shares, centers)
+        fill_gaps(points, shares, centers)
         if width == 1:
             points, centers = np.c_[points, top], np.c_[centers, np.ones(count)]
             names.append("membership")
     else:
         rows, centers = result.scaled(layout.by_view(views)), result.scaled_centers
         if rows.size:
-            metrics._fill_gaps(rows, shares, centers)
+            fill_gaps(rows, shares, centers)
         project = _sammon if projection == "sammon" else _principal
         points, centers, names = project(rows, centers)
 
@@ -128,10 +129,18 @@ def _draw(
     sureness = np.clip((count * top - 1) / (count - 1), 0, 1) if count > 1 else np.ones_like(top)
     shades = GRAY + (0.15 + 0.85 * sureness[:, np.newaxis]) * (colors[labels] - GRAY)
     size = float(np.clip(600 / np.sqrt(len(points) + 1), 4, 32))
-    noise, many = labels < 0, len(points) > 2000
-    ax.scatter(*points[~noise].T, s=size, c=shades[~noise], linewidths=0, rasterized=many)
+    (x, y), noise, many = points.T, labels < 0, len(points) > 2000
+    ax.scatter(x[~noise], y[~noise], s=size, c=shades[~noise], linewidths=0, rasterized=many)
     if noise.any():
-        ax.scatter(*points[noise].T, s=size, c="0.4", marker="x", linewidths=0.7, rasterized=many)
+        ax.scatter(x[noise], y[noise], s=size, c="0.4", marker="x", linewidths=0.7, rasterized=many)
     area = 80 if count <= 10 else 35
-    ax.scatter(*centers.T, s=area, c=colors, marker="P", edgecolors="black", linewidths=0.8)
+    ax.scatter(
+        centers[:, 0],
+        centers[:, 1],
+        s=area,
+        c=colors,
+        marker="P",
+        edgecolors="black",
+        linewidths=0.8,
+    )
     number_points(ax, centers)

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -46,6 +47,21 @@ def fit(
     request: _Request,
     call: Call,
 ) -> Fit: ...
+def fit_blocks(
+    shape: tuple[int, list[int], bool],
+    count: int,
+    courier: Callable[[list[tuple[bytes, int, int]]], list[bytes]],
+    request: _Request,
+    call: Call,
+) -> Fit: ...
+def answer(
+    question: bytes,
+    views: list[NDArray[Any]],
+    weights: NDArray[Any] | None,
+    first_row: int,
+    call: Call,
+) -> bytes: ...
+def merge_answers(answers: list[bytes]) -> bytes: ...
 def simd_levels() -> list[str]: ...
 def partition_indices(call: Call, memberships: NDArray[Any]) -> tuple[float, float]: ...
 def scatter_indices(

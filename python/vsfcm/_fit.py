@@ -39,7 +39,8 @@ def fit(
     Parameters
     ----------
     X : array or data frame of shape (n, d)
-        Rows are samples; a 1-D array is one feature. It is never written.
+        Rows are samples; a 1-D array is one feature. It is never written. A memory map is read in
+        place. A Dask array is read on the active scheduler, and gives lazy labels and memberships.
     c : int
         The number of clusters. `scan` can choose it.
     method : str
@@ -67,7 +68,8 @@ def fit(
     random_state : int, NumPy generator or None
         The same call gives the same bits on any number of threads. ``None`` draws a new seed.
     n_threads : int
-        By default ``OMP_NUM_THREADS``, or else every CPU that the process may use.
+        By default ``OMP_NUM_THREADS``, or else every CPU that the process may use. For a Dask
+        array, the threads of each task; by default 1.
     progress : "auto" or bool
         ``"auto"`` shows a bar on a terminal or in a notebook once a call has run for 2 seconds.
     **method_parameters
@@ -76,7 +78,7 @@ def fit(
         lacks is a ``TypeError``.
     """
     arguments = dict(locals())
-    return run(as_table(arguments.pop("X")), arguments, multiview=False)
+    return run(as_table(arguments.pop("X"), streamed=True), arguments, multiview=False)
 
 
 def fit_multiview(
@@ -121,4 +123,5 @@ def fit_multiview(
         Co-MVFCM's ``weight_exponent``, above 1: larger makes the view weights more even.
     """
     arguments = dict(locals())
-    return cast(MultiviewResult, run(as_views(arguments.pop("views")), arguments, multiview=True))
+    table = as_views(arguments.pop("views"), streamed=True)
+    return cast(MultiviewResult, run(table, arguments, multiview=True))

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from vsfcm._frames import Names, is_frame, read_frame, refuse_misaligned
 from vsfcm._layout import Layout
-from vsfcm._table import Table, as_numbers
+from vsfcm._lazy import is_dask_array
+from vsfcm._table import Table, as_numbers, as_streamed
 
 _PLAIN = (str, int, float, type(None))
 
@@ -36,12 +37,12 @@ def row_weights(sample_weight: object, table: Table) -> NDArray[np.float64] | No
             and len(frame.values) == n_rows
         ):
             refuse_misaligned((first.argument, first.row_index), ("sample_weight", frame.row_index))
-    weights = as_numbers(sample_weight, "sample_weight")
+    weights = as_streamed(sample_weight, "sample_weight")
     if weights.shape != (n_rows,):
         raise ValueError(
             f"sample_weight has shape {weights.shape}, but needs ({n_rows},): one weight a row"
         )
-    return np.ascontiguousarray(weights, dtype=np.float64)
+    return weights if is_dask_array(weights) else np.require(weights, np.float64, ["C", "A"])
 
 
 def _plain(name: str, value: Any, layout: Layout) -> Any:

@@ -16,13 +16,23 @@ from vsfcm._warnings import ClippingWarning
 Output = Literal["labels", "memberships", "distances", "typicality"]
 
 
+def precision(table: Table) -> type[np.floating[Any]]:
+    """What the kernels use for ``table``."""
+    single = all([view.values.dtype.type is np.float32 for view in table.views])
+    return np.float32 if single else np.float64
+
+
 def new_table(table: Table, clusters: int) -> NDArray[Any]:
-    """Room for n x c values, in the precision that the kernels use for ``table``."""
-    single = all([view.values.dtype == np.float32 for view in table.views])
-    return np.empty((table.n_rows, clusters), np.float32 if single else np.float64)
+    """Room for n x c values."""
+    return np.empty((table.n_rows, clusters), precision(table))
 
 
 def predict(predictor: _core.Predictor, table: Table, output: Output) -> NDArray[Any]:
+    if table.is_lazy:
+        from vsfcm._dask.blocks import Reader, aligned
+        from vsfcm._dask.outputs import lazy_output
+
+        return lazy_output(predictor, aligned(table.arrays), Reader.of(table), output, warns=True)
     with Call(table) as call:
         if output == "labels":
             values = np.empty(table.n_rows, np.int64)
@@ -34,16 +44,16 @@ def predict(predictor: _core.Predictor, table: Table, output: Output) -> NDArray
     return values
 
 
-def warn_of_clipping(
-    clipped: tuple[int, list[tuple[int, int, float]]], table: Table, stacklevel: int
-) -> None:
+def warn_of_clipping(clipped: _core._Clipped, table: Table, stacklevel: int) -> None:
+    if clipped[0]:
+        warnings.warn(clipping_message(clipped, table), ClippingWarning, stacklevel=stacklevel)
+
+
+def clipping_message(clipped: _core._Clipped, table: Table) -> str:
     count, cells = clipped
-    if count:
-        named = "; ".join(f"{table.locate(row, column)} = {x:g}" for row, column, x in cells)
-        warnings.warn(
-            f"clipped {count} {'cell' if count == 1 else 'cells'} to the range of the other "
-            f"values in the column: {named}{'; ...' if count > len(cells) else ''}. "
-            'They look like typos or sentinels; scale="minmax" keeps them',
-            ClippingWarning,
-            stacklevel=stacklevel,
-        )
+    named = "; ".join(f"{table.locate(row, column)} = {x:g}" for row, column, x in cells)
+    return (
+        f"clipped {count} {'cell' if count == 1 else 'cells'} to the range of the other "
+        f"values in the column: {named}{'; ...' if count > len(cells) else ''}. "
+        'They look like typos or sentinels; scale="minmax" keeps them'
+    )

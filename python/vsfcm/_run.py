@@ -7,12 +7,14 @@ import warnings
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vsfcm import _core
 from vsfcm._arguments import whole_number
 from vsfcm._call import Call
 from vsfcm._keywords import plain_keywords, row_weights
 from vsfcm._layout import Layout
+from vsfcm._lazy import is_dask_array
 from vsfcm._predict import new_table, warn_of_clipping
 from vsfcm._result import MultiviewResult, Result
 from vsfcm._table import Table
@@ -26,13 +28,13 @@ def run(table: Table, arguments: dict[str, Any], multiview: bool) -> Result:
     layout = Layout.of(table, multiview)
     with Call(table, arguments.pop("n_threads"), arguments.pop("progress")) as call:
         keywords = plain_keywords(arguments.pop("method_parameters") | arguments, layout)
-        # Outputs too large for memory fail here, before any work. The core refuses c > n.
-        memberships = new_table(table, c if c <= table.n_rows else 0)
-        labels = np.empty(table.n_rows, np.int64)
-        may_copy = all([view.may_copy for view in table.views])
-        fit = _core.fit(table.arrays, weights, may_copy, (c, keywords, multiview), call)
-        own = [new_table(table, c) for _ in table.views] if fit.predictor.views_differ else []
-        fit.predictor.write(table.arrays, 0, "memberships", labels, [memberships, *own], call)
+        request = (c, keywords, multiview)
+        if table.is_lazy or (weights is not None and is_dask_array(weights)):
+            from vsfcm._dask.fit import fit_lazily
+
+            fit, labels, memberships, own = fit_lazily(table, weights, request, call)
+        else:
+            fit, labels, memberships, own = _fit_in_memory(table, weights, request, call)
     _warn(fit, table)
     fields = (
         *(labels, memberships, fit.history, fit.converged, fit.parameters, fit.predictor, layout),
@@ -41,6 +43,19 @@ def run(table: Table, arguments: dict[str, Any], multiview: bool) -> Result:
     if multiview:
         return MultiviewResult(*fields, np.array(fit.view_weights), tuple(own))
     return Result(*fields)
+
+
+def _fit_in_memory(
+    table: Table, weights: NDArray[np.float64] | None, request: _core._Request, call: Call
+) -> tuple[_core.Fit, Any, Any, list[Any]]:
+    c, n_rows, arrays = request[0], table.n_rows, table.arrays
+    # Outputs too large for memory fail here, before any work. The core refuses c > n.
+    memberships = new_table(table, c if c <= n_rows else 0)
+    labels = np.empty(n_rows, np.int64)
+    fit = _core.fit(arrays, weights, all([view.may_copy for view in table.views]), request, call)
+    own = [new_table(table, c) for _ in arrays] if fit.predictor.views_differ else []
+    fit.predictor.write(arrays, 0, "memberships", labels, [memberships, *own], call)
+    return fit, labels, memberships, own
 
 
 def _warn(fit: _core.Fit, table: Table) -> None:

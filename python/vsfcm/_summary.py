@@ -59,8 +59,10 @@ def summarize(result: Result, n_features: int) -> Summary:
     clusters, names = len(result._centers), feature_labels(result._layout)
     # Bin 0 takes the label -1.
     bins = result.labels + 1
-    sizes = np.asarray(np.bincount(bins, minlength=clusters + 1))[1:]
-    totals = np.asarray(np.bincount(bins, result.memberships.max(axis=1), clusters + 1))[1:]
+    tops = result.memberships.max(axis=1)
+    sums = [np.bincount(bins, weights, clusters + 1) for weights in (None, tops)]
+    # Stacked, so that a Dask array is read once.
+    sizes, totals = np.asarray(np.stack(sums))[:, 1:]
 
     def describe(i: int) -> Cluster:
         columns = result._centers[i], result._contrasts[i], result._feature_weights[i]

@@ -110,7 +110,7 @@ def as_view(X: object, argument: str, streamed: bool = False, wanted: Names | No
         return View(view.values, argument, frame.columns, frame.row_index, may_copy, frame.library)
     if isinstance(X, np.ndarray) and X.dtype.names:
         return _read_records(X, argument, wanted or X.dtype.names)
-    values = _where_it_lies(X, argument) if streamed else as_numbers(X, argument)
+    values = as_streamed(X, argument) if streamed else as_numbers(X, argument)
     if values.ndim == 1:
         values = values[:, np.newaxis]
     if values.ndim != 2 or values.size == 0:
@@ -119,11 +119,14 @@ def as_view(X: object, argument: str, streamed: bool = False, wanted: Names | No
     return View(values, argument, may_copy=in_place and not _is_mapped(values))
 
 
-def _where_it_lies(X: Any, argument: str) -> NDArray[Any]:
+def as_streamed(X: Any, argument: str) -> NDArray[Any]:
+    """As `as_numbers`, but a Dask array or a memory map stays where it is."""
     if type(X) is not np.ndarray and is_dask_array(X):
         from vsfcm._dask.blocks import sized
 
         return sized(X, argument)
+    if isinstance(X, np.ndarray) and _is_odd_map(X):
+        return np.asarray(X)
     return as_numbers(X, argument)
 
 
@@ -186,7 +189,13 @@ def _shape_problem(shape: tuple[int, ...], argument: str) -> str:
     return f"{argument} has shape {shape}, but needs at least one row and one column"
 
 
+def _is_odd_map(X: NDArray[Any]) -> bool:
+    """Whether `as_numbers` would copy a memory map, whose cells the core can decode in place."""
+    is_odd = not (X.dtype.isnative and X.flags.aligned) or X.itemsize > 8
+    return is_odd and X.dtype.kind in "iuf" and _is_mapped(X) and not hasattr(X, "mask")
+
+
 def _is_mapped(values: object) -> bool:
-    while isinstance(values, np.ndarray):
-        values = values.base
+    while isinstance(values, np.ndarray | memoryview):
+        values = values.base if isinstance(values, np.ndarray) else values.obj
     return isinstance(values, mmap.mmap)

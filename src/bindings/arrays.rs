@@ -1,15 +1,17 @@
 //! Borrows NumPy arrays of any numeric type as a [`Table`].
 
 use half::f16;
-use numpy::{PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::prelude::*;
+use numpy::{PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray3, PyUntypedArray};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
-use crate::data::{Table, View};
+use crate::data::{Encoded, Table, View};
 
 macro_rules! borrowed {
     ($($variant:ident $type:ty),*) => {
         enum Borrowed<'py> {
+            Cells(Cells<'py>),
             $($variant(PyReadonlyArray2<'py, $type>)),*
         }
 
@@ -20,12 +22,13 @@ macro_rules! borrowed {
                 {
                     return Ok(Self::$variant(array.try_readonly()?));
                 })*
-                Err(PyTypeError::new_err("expected an aligned 2-D array of native numbers"))
+                Cells::new(array.cast()?).map(Self::Cells)
             }
 
-            fn view(&self) -> View<'_> {
+            fn view(&self) -> PyResult<View<'_>> {
                 match self {
-                    $(Self::$variant(array) => array.as_array().into()),*
+                    Self::Cells(cells) => cells.view(),
+                    $(Self::$variant(array) => Ok(array.as_array().into())),*
                 }
             }
         }
@@ -34,6 +37,27 @@ macro_rules! borrowed {
 borrowed!(
     F64 f64, F32 f32, I64 i64, U8 u8, I32 i32, U16 u16, I16 i16, F16 f16, I8 i8, U32 u32, U64 u64
 );
+
+/// The bytes of an array whose numbers Rust cannot borrow as they are.
+struct Cells<'py> {
+    bytes: PyReadonlyArray3<'py, u8>,
+    kind: u8,
+    swapped: bool,
+}
+
+impl<'py> Cells<'py> {
+    fn new(array: &Bound<'py, PyUntypedArray>) -> PyResult<Self> {
+        let (py, dtype) = (array.py(), array.dtype());
+        let bytes = array.get_item((py.Ellipsis(), py.None()))?.call_method1("view", ("u1",))?;
+        let swapped = dtype.is_native_byteorder() == Some(false);
+        Ok(Self { bytes: bytes.extract()?, kind: dtype.kind(), swapped })
+    }
+
+    fn view(&self) -> PyResult<View<'_>> {
+        let encoded = Encoded::new(self.bytes.as_array(), self.kind, self.swapped);
+        encoded.map(View::Encoded).ok_or_else(|| PyTypeError::new_err("expected real numbers"))
+    }
+}
 
 /// The views of one table, and its rows' weights.
 pub struct Arrays<'py> {
@@ -51,6 +75,7 @@ impl<'py> Arrays<'py> {
 
     pub fn table(&self) -> PyResult<Table<'_>> {
         let weights = self.weights.as_ref().map(|weights| weights.as_slice()).transpose()?;
-        Ok(Table::new(self.views.iter().map(Borrowed::view).collect())?.weighted(weights)?)
+        let views = self.views.iter().map(Borrowed::view).collect::<PyResult<_>>()?;
+        Ok(Table::new(views)?.weighted(weights)?)
     }
 }

@@ -50,6 +50,9 @@ pub fn fit_source(
 ) -> PyResult<Fit> {
     let py = call.py();
     let settings = Settings::read(clusters, parameters(&keywords)?, source.shape(), multiview)?;
+    if settings.needs_every_row() {
+        source.offers_every_row()?;
+    }
     let fit =
         super::call::run(call, move |runtime| crate::fit::fit(&mut source, settings, runtime))?;
     let parameters = PyDict::new(py);

@@ -1,6 +1,7 @@
 //! The `vsfcm._core` module. It converts arguments, releases the GIL and maps errors; no more.
 
 mod arrays;
+mod blocks;
 mod call;
 mod density;
 mod fit;
@@ -23,6 +24,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(fit::fit, module)?)?;
     module.add_class::<fit::Fit>()?;
     module.add_class::<predictor::Predictor>()?;
+    blocks::register(module)?;
     validity::register(module)?;
     density::register(module)?;
     Ok(())

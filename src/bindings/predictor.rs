@@ -29,9 +29,11 @@ impl Predictor {
     #[new]
     fn new(arrays: BTreeMap<String, PyReadonlyArrayDyn<'_, f64>>) -> PyResult<Self> {
         let copy = |(name, values): (String, PyReadonlyArrayDyn<f64>)| {
-            if values.ndim() > 2 || !values.is_aligned() {
+            if values.ndim() > 2 {
                 return Err(PyValueError::new_err(format!("the model's {name:?} is not a table")));
             }
+            // Out-of-band pickles, such as Dask's, leave arrays misaligned; a copy never is.
+            let values: PyReadonlyArrayDyn<f64> = values.call_method0("copy")?.extract()?;
             Ok((name, values.as_array().to_owned()))
         };
         let stored = Stored(arrays.into_iter().map(copy).collect::<PyResult<_>>()?);

@@ -1,5 +1,6 @@
 //! The input: where it lies, how it is scaled, and how it reaches the kernels in tiles.
 
+mod encoded;
 mod findings;
 mod memory;
 mod rows;
@@ -10,6 +11,7 @@ mod space;
 mod statistics;
 mod table;
 
+pub use encoded::Encoded;
 pub use findings::Findings;
 pub use memory::{zeroed, zeros};
 pub use rows::{Reader, Rows, Tile, Work};

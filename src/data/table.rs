@@ -8,10 +8,11 @@ use half::f16;
 use ndarray::{ArrayView2, ArrayViewMut1, Zip, s};
 use serde::{Deserialize, Serialize};
 
+use super::Encoded;
 use crate::error::{Error, Result};
 use crate::simd::{Level, Line, Real, power_of_two_below, rows_to_panel, with_simd};
 
-trait Number: Pod {
+pub(super) trait Number: Pod {
     fn value(self) -> f64;
 }
 
@@ -26,6 +27,7 @@ macro_rules! views {
         /// A block of columns.
         #[derive(Clone, Copy)]
         pub enum View<'a> {
+            Encoded(Encoded<'a>),
             F16(ArrayView2<'a, f16>),
             $($variant(ArrayView2<'a, $type>)),*
         }
@@ -43,8 +45,9 @@ macro_rules! views {
         )*
 
         macro_rules! with_array {
-            ($view:expr, $array:ident => $body:expr) => {
+            ($view:expr, $array:ident => $body:expr, $encoded:ident => $other:expr) => {
                 match $view {
+                    View::Encoded($encoded) => $other,
                     View::F16($array) => $body,
                     $(View::$variant($array) => $body),*
                 }
@@ -63,18 +66,30 @@ views!(F32 f32, F64 f64, I8 i8, I16 i16, I32 i32, I64 i64, U8 u8, U16 u16, U32 u
 
 impl View<'_> {
     pub fn dim(&self) -> (usize, usize) {
-        with_array!(self, array => array.dim())
+        with_array!(self, array => array.dim(), cells => (cells.bytes.dim().0, cells.bytes.dim().1))
     }
 
     /// Hands `visit` each column and value of `row`.
     #[inline(always)]
     pub fn read(&self, row: usize, mut visit: impl FnMut(usize, f64)) {
         // Indexing inlines into a tight loop, which ndarray's iterators do not.
-        with_array!(self, array => (0..array.ncols()).for_each(|k| visit(k, array[[row, k]].value())))
+        with_array!(
+            self,
+            array => (0..array.ncols()).for_each(|k| visit(k, array[[row, k]].value())),
+            cells => (0..cells.bytes.dim().1).for_each(|k| visit(k, cells.value(row, k)))
+        )
     }
 
     fn bytes(&self) -> usize {
-        with_array!(self, array => array.first().map_or(0, size_of_val).saturating_mul(array.len()))
+        with_array!(
+            self,
+            array => array.first().map_or(0, size_of_val).saturating_mul(array.len()),
+            cells => cells.bytes.len()
+        )
+    }
+
+    fn is_single_precision(&self) -> bool {
+        matches!(self, Self::F32(_) | Self::Encoded(Encoded { single_precision: true, .. }))
     }
 }
 
@@ -106,7 +121,7 @@ impl<'a> Table<'a> {
         if rows.is_empty() || rows.iter().any(|&count| count != rows[0]) {
             return Err(Error::Value(format!("views need equal row counts, got {rows:?}")));
         }
-        let single_precision = views.iter().all(|view| matches!(view, View::F32(_)));
+        let single_precision = views.iter().all(View::is_single_precision);
         let shape = Shape { rows: rows[0], widths, single_precision };
         Ok(Self { views, weights: None, weight_unit: 1.0, first_row: 0, shape })
     }
@@ -159,8 +174,11 @@ impl<'a> Table<'a> {
     /// Where `rows` lie, as far as they exist, if they lie in one piece.
     pub(super) fn memory(&self, rows: Range<usize>) -> &'a [u8] {
         let [view] = self.views[..] else { return &[] };
-        let bytes: &[u8] =
-            with_array!(view, array => bytemuck::cast_slice(array.to_slice().unwrap_or(&[])));
+        let bytes: &[u8] = with_array!(
+            view,
+            array => bytemuck::cast_slice(array.to_slice().unwrap_or(&[])),
+            cells => cells.bytes.to_slice().unwrap_or(&[])
+        );
         let row = bytes.len() / self.shape.rows;
         &bytes[(rows.start * row).min(bytes.len())..(rows.end * row).min(bytes.len())]
     }
@@ -174,7 +192,11 @@ impl<'a> Table<'a> {
     ) {
         for (view, &width) in self.views.iter().zip(&self.shape.widths) {
             let lines = panel.split_off_mut(..width).expect("a line for every column");
-            with_array!(view, array => gather(level, array, rows.clone(), lines));
+            with_array!(
+                view,
+                array => gather(level, array, rows.clone(), lines),
+                cells => cells.gather(rows.clone(), lines)
+            );
         }
     }
 
@@ -186,7 +208,7 @@ impl<'a> Table<'a> {
                 for (line, column) in lines.iter_mut().zip(array.columns()) {
                     line.iter_mut().zip(rows).for_each(|(cell, &row)| *cell = column[row].value());
                 }
-            });
+            }, cells => cells.pick(rows, lines));
         }
     }
 

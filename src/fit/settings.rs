@@ -103,6 +103,12 @@ impl Settings {
         settings.parameters.refuse_leftovers(entry.name)?;
         Ok(settings)
     }
+
+    /// Whether the start will look for the exact density peaks.
+    pub fn needs_every_row(&self) -> bool {
+        matches!(self.init, Init::Peaks(_))
+            || (self.preset == Preset::Paper && matches!(self.viewpoint, Viewpoint::Density))
+    }
 }
 
 fn read_scales(value: &Value, views: usize, paper: bool) -> Result<Vec<Scale>> {

@@ -6,6 +6,7 @@
 
 mod accumulate;
 mod assignment;
+mod blocks;
 mod distances;
 mod farthest;
 mod memberships;
@@ -13,15 +14,18 @@ mod model;
 mod moments;
 mod outputs;
 mod pass;
+mod questions;
 mod shares;
 mod solver;
 mod source;
 mod viewpoints;
 
+pub use blocks::{Blocks, Errand};
 pub use farthest::Farthest;
 pub use model::{Assignment, Collaboration, Consensus, Model, Typicality};
 pub use moments::Moments;
 pub use outputs::{Output, Outputs, write};
+pub use questions::{answer, merge_answers};
 pub use solver::{Method, Problem, Solution, Step};
 pub use source::Source;
 pub use viewpoints::Viewpoints;

@@ -18,8 +18,14 @@ pub trait Source: Sync {
 
     fn sample(&self, draw: &Draw, runtime: &Runtime) -> Result<Sample>;
 
-    /// For exact density peaks. A source that cannot gather its rows says so.
+    /// A source that cannot gather its rows says so.
+    fn offers_every_row(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// For exact density peaks.
     fn every_row(&self, runtime: &Runtime) -> Result<Sample> {
+        self.offers_every_row()?;
         self.sample(&Draw::All, runtime)
     }
 

@@ -1,0 +1,62 @@
+"""Labels, memberships and the like as lazy Dask arrays."""
+
+from __future__ import annotations
+
+import sys
+import warnings
+from typing import Any, cast
+
+import dask.array as da
+import numpy as np
+from dask.delayed import delayed
+from numpy.typing import NDArray
+
+from vsfcm import _core
+from vsfcm._dask.blocks import Reader
+from vsfcm._predict import Output, clipping_message, new_table, precision
+from vsfcm._warnings import ClippingWarning
+
+
+def lazy_output(
+    predictor: _core.Predictor,
+    views: list[Any],
+    reader: Reader,
+    output: Output,
+    *,
+    view: int | None = None,
+    warns: bool = False,
+) -> NDArray[Any]:
+    """``views`` are aligned. With ``view``, gives that view's own memberships."""
+    shape: dict[str, Any]
+    if output == "labels":
+        shape = {"drop_axis": 1, "meta": np.empty(0, np.int64)}
+    else:
+        chunks = (views[0].chunks[0], (predictor.clusters,))
+        shape = {"chunks": chunks, "meta": np.empty((0, 0), precision(reader.outline))}
+    # As a task of its own, the model travels once to each worker.
+    job = delayed((predictor, reader, output, view, warns), traverse=False)
+    dtype = shape["meta"].dtype
+    lazy = da.map_blocks(_write, *views, job=job, token=f"vsfcm-{output}", dtype=dtype, **shape)
+    return cast("NDArray[Any]", lazy)
+
+
+def _write(
+    *chunks: Any,
+    job: tuple[_core.Predictor, Reader, Output, int | None, bool],
+    block_info: Any = None,
+) -> NDArray[Any]:
+    predictor, reader, output, view, warns = job
+    rows = block_info[0]["array-location"][0]
+    table = reader.read(chunks, rows)
+    labels = np.empty(table.n_rows, np.int64) if output == "labels" else None
+    count = 0 if output == "labels" else 1 if view is None else 2 + view
+    tables = [new_table(table, predictor.clusters) for _ in range(count)]
+    kind = "memberships" if output == "labels" else output
+    clipped = predictor.write(table.arrays, rows[0], kind, labels, tables, reader.call())
+    if warns and clipped[0]:
+        # On a worker, this passes the warning on to the client.
+        warn = getattr(sys.modules.get("distributed"), "warn", warnings.warn)
+        warn(clipping_message(clipped, table), ClippingWarning)
+    if labels is not None:
+        return labels
+    return tables[-1].astype(precision(reader.outline), copy=False)

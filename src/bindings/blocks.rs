@@ -1,0 +1,56 @@
+//! A fit over blocks that Python fetches answers from, and the blocks' own side of it.
+
+use numpy::PyReadonlyArray1;
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+
+use super::arrays::Arrays;
+use super::call::run;
+use super::fit::{Fit, Request, fit_source};
+use crate::Error;
+use crate::data::Shape;
+use crate::fuzzy::{self, Blocks, Errand};
+
+/// `courier` takes a list of `(question, first block, end block)` and returns a list of answers.
+#[pyfunction]
+fn fit_blocks<'py>(
+    shape: (usize, Vec<usize>, bool),
+    count: usize,
+    courier: Py<PyAny>,
+    request: Request<'py>,
+    call: &Bound<'py, PyAny>,
+) -> PyResult<Fit> {
+    let (rows, widths, single_precision) = shape;
+    let carry = |errands: Vec<Errand>| {
+        let errands = errands.into_iter().map(|(question, to)| (question, to.start, to.end));
+        Python::attach(|py| courier.call1(py, (errands.collect::<Vec<_>>(),))?.extract(py))
+            .map_err(|exception: PyErr| Error::Foreign(exception.into()))
+    };
+    fit_source(Blocks::new(Shape { rows, widths, single_precision }, count, carry), request, call)
+}
+
+#[pyfunction]
+fn answer<'py>(
+    question: &[u8],
+    views: Vec<Bound<'py, PyAny>>,
+    weights: Option<PyReadonlyArray1<'py, f64>>,
+    first_row: usize,
+    call: &Bound<'py, PyAny>,
+) -> PyResult<Vec<u8>> {
+    let arrays = Arrays::new(&views, None)?;
+    let mut table = arrays.table()?;
+    table.first_row = first_row;
+    let weights = weights.as_ref().map(|weights| weights.as_slice()).transpose()?;
+    run(call, |runtime| fuzzy::answer(question, table, weights, runtime))
+}
+
+#[pyfunction]
+fn merge_answers(py: Python<'_>, answers: Vec<PyBackedBytes>) -> PyResult<Vec<u8>> {
+    Ok(py.detach(|| fuzzy::merge_answers(&answers))?)
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(fit_blocks, module)?)?;
+    module.add_function(wrap_pyfunction!(answer, module)?)?;
+    module.add_function(wrap_pyfunction!(merge_answers, module)?)
+}

@@ -1,0 +1,112 @@
+//! What a block of rows held elsewhere is asked, and how the blocks' answers merge.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::{Farthest, Model, Moments, Source};
+use crate::data::{Draw, Rows, Sample, Scaling, Statistics, Table};
+use crate::error::{Error, Result};
+use crate::runtime::Runtime;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// One of the methods of [`Source`], with its arguments.
+#[derive(Serialize, Deserialize)]
+pub(super) enum Question {
+    Statistics { depth: usize },
+    Sample(Draw),
+    Farthest { model: Model, count: usize },
+    Moments(Model),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Answer {
+    /// With each block's weight, as [`Draw::At`] counts it.
+    Statistics(Statistics, Vec<f64>),
+    Sample(Sample),
+    Farthest(Farthest, usize),
+    Moments(Moments),
+    /// Bad input is an answer, so that the earliest block's fault is named whichever runs first.
+    Refusal(String),
+}
+
+impl Question {
+    pub fn encode(&self, scaling: &Scaling) -> Result<Vec<u8>> {
+        encode(&(scaling, self))
+    }
+}
+
+impl Answer {
+    /// Merges in the order given, which is that of the rows.
+    pub fn merged(answers: &[impl AsRef<[u8]>]) -> Result<Self> {
+        let mut answers = answers.iter().map(|answer| decode::<Self>(answer.as_ref()));
+        let first = answers.next().ok_or_else(mismatch)??;
+        answers.try_fold(first, |total, later| total.merge(later?))
+    }
+
+    fn merge(mut self, later: Self) -> Result<Self> {
+        match (&mut self, later) {
+            (Self::Refusal(_), _) => {}
+            (_, refusal @ Self::Refusal(_)) => return Ok(refusal),
+            (Self::Statistics(total, weights), Self::Statistics(later, more)) => {
+                total.merge(later);
+                weights.extend(more);
+            }
+            (Self::Sample(total), Self::Sample(later)) => total.append(&later),
+            (Self::Farthest(total, count), Self::Farthest(later, _)) => total.merge(&later, *count),
+            (Self::Moments(total), Self::Moments(later)) => total.add(&later, 1.0),
+            _ => return Err(mismatch()),
+        }
+        Ok(self)
+    }
+}
+
+/// One block's answer. `table` knows where the block begins.
+pub fn answer<'a>(
+    question: &[u8],
+    table: Table<'a>,
+    weights: Option<&'a [f64]>,
+    runtime: &Runtime,
+) -> Result<Vec<u8>> {
+    let (scaling, question) = decode(question)?;
+    let rows = match table.weighted(weights) {
+        Ok(table) => Rows::new(table, scaling),
+        Err(error) => return encode(&Answer::Refusal(error.to_string())),
+    };
+    encode(&match question {
+        Question::Statistics { depth } => {
+            let weight = weights.map_or(rows.shape().rows as f64, |weights| weights.iter().sum());
+            Answer::Statistics(rows.statistics(depth, runtime)?, vec![weight])
+        }
+        Question::Sample(draw) => Answer::Sample(rows.sample(&draw, runtime)?),
+        Question::Farthest { model, count } => {
+            Answer::Farthest(rows.farthest(&model, count, runtime)?, count)
+        }
+        Question::Moments(model) => Answer::Moments(rows.moments(&model, runtime)?),
+    })
+}
+
+/// The answers of consecutive blocks, as one.
+pub fn merge_answers(answers: &[impl AsRef<[u8]>]) -> Result<Vec<u8>> {
+    encode(&Answer::merged(answers)?)
+}
+
+pub(super) fn mismatch() -> Error {
+    Error::Foreign("the blocks' answers do not match the question".into())
+}
+
+fn encode(message: &impl Serialize) -> Result<Vec<u8>> {
+    postcard::to_stdvec(&(VERSION, message)).map_err(|error| Error::Foreign(error.into()))
+}
+
+fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    let unreadable = |error: postcard::Error| Error::Foreign(error.into());
+    let (version, message): (&str, _) = postcard::take_from_bytes(bytes).map_err(unreadable)?;
+    if version != VERSION {
+        return Err(Error::Value(format!(
+            "vsfcm {VERSION} got a message from vsfcm {version}; \
+             install one version on the client and on every worker"
+        )));
+    }
+    postcard::from_bytes(message).map_err(unreadable)
+}

@@ -56,13 +56,20 @@ def cluster_colors(clusters: int) -> NDArray[np.float64]:
 
 def number_points(ax: Axes, points: NDArray[Any]) -> None:
     """Writes each point's number beside it, unless that would cover an earlier one."""
-    halo = [withStroke(linewidth=2.5, foreground="white")]
+    halo = [withStroke(linewidth=3.5, foreground="white")]
     room = _NUMBER_SIZE * np.ptp([ax.get_xlim(), ax.get_ylim()], axis=1)
     written: list[int] = []
     for number, point in enumerate(points[:_MOST_NUMBERED]):
         if not (np.abs(points[written] - point) < room).all(axis=1).any():
             written.append(number)
-            ax.annotate(str(number), point, (4, 4), textcoords="offset points", path_effects=halo)
+            ax.annotate(
+                str(number),
+                point,
+                (5, 5),
+                textcoords="offset points",
+                weight="bold",
+                path_effects=halo,
+            )
 
 
 def shortened(name: str) -> str:

@@ -1,0 +1,108 @@
+# Builds a wheel for each platform and the sdist, tests them, and attaches them to a tag's release.
+name: wheels
+
+on:
+  push:
+    branches: [main]
+    tags: ["v*"]
+  pull_request:
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  wheel:
+    strategy:
+      fail-fast: false
+      matrix:
+        runner:
+          - ubuntu-24.04
+          - ubuntu-24.04-arm
+          - macos-15-intel
+          - macos-15
+          - windows-2025
+          - windows-11-arm
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 60
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      # One abi3 wheel serves every Python from 3.11 on.
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - uses: PyO3/maturin-action@v1
+        with:
+          args: --release --locked --out dist
+          manylinux: "2014"
+      - name: Run the demo with the required packages alone
+        run: |
+          python -m pip install "pip>=25.1"
+          python -m pip install dist/*.whl
+          python examples/profile_table.py
+      - name: Test the installed wheel
+        if: runner.os != 'Windows'
+        run: |
+          python -m pip install --group test
+          python -m pytest -q
+      # The other tests fork, send signals, or need packages that Windows on Arm may lack.
+      - name: Test the installed wheel's numerics
+        if: runner.os == 'Windows'
+        run: |
+          python -m pip install pytest hypothesis
+          python -m pytest -q tests/test_{kernels,methods,density,published_values}.py
+      - uses: actions/upload-artifact@v4
+        with:
+          name: dist-${{ matrix.runner }}
+          path: dist/*.whl
+          if-no-files-found: error
+
+  sdist:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - uses: PyO3/maturin-action@v1
+        with:
+          command: sdist
+          args: --out dist
+      - name: Build from the sdist and test it on the oldest Python
+        run: |
+          python -m pip install "pip>=25.1"
+          python -m pip install dist/*.tar.gz --group test
+          python -m pytest -q
+      - uses: actions/upload-artifact@v4
+        with:
+          name: dist-sdist
+          path: dist/*.tar.gz
+          if-no-files-found: error
+
+  release:
+    if: startsWith(github.ref, 'refs/tags/v')
+    needs: [wheel, sdist]
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+    env:
+      GH_TOKEN: ${{ github.token }}
+      GH_REPO: ${{ github.repository }}
+    steps:
+      - uses: actions/download-artifact@v5
+        with:
+          pattern: dist-*
+          merge-multiple: true
+          path: dist
+      - name: Attach the files to the tag's release
+        run: |
+          gh release view "$GITHUB_REF_NAME" || gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes
+          gh release upload "$GITHUB_REF_NAME" dist/*

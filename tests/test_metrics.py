@@ -276,3 +276,10 @@ assert vsfcm.metrics.partition_coefficient([[1, 0]]) == 1
 assert not {"scipy", "sklearn"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int64, np.float16])
+def test_whole_numbers_give_the_result_of_their_floats(iris_fcm, dtype):
+    X, y, u, centers = iris_fcm
+    X, centers = np.round(10 * X), 10 * centers
+    assert all_indices(X.astype(dtype), y, u, centers) == all_indices(X, y, u, centers)

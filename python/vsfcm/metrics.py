@@ -7,7 +7,6 @@ share of the noise. ``y`` and ``labels`` hold any hashable values; -1 is a label
 from __future__ import annotations
 
 from numbers import Real
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -120,7 +119,7 @@ def extended_adjusted_rand(
     classes, shares = label_codes(y, "y"), _as_memberships(memberships)
     sampling = _sampling(sample_size, random_state)
     with Call(shares, n_threads, progress) as call:
-        return _core.extended_adjusted_rand(call, classes, _floats(shares), *sampling)
+        return _core.extended_adjusted_rand(call, classes, shares.arrays[0], *sampling)
 
 
 def xie_beni(
@@ -158,7 +157,7 @@ def fuzzy_silhouette(
     table, shares = as_table(X), _as_memberships(memberships)
     sampling = _sampling(sample_size, random_state)
     with Call(table, n_threads, progress) as call:
-        return _core.fuzzy_silhouette(call, _floats(table), _floats(shares), *sampling)
+        return _core.fuzzy_silhouette(call, table.arrays[0], shares.arrays[0], *sampling)
 
 
 def partition_coefficient(memberships: object, *, n_threads: int | None = None) -> float:
@@ -196,7 +195,7 @@ def sammon(
     table, steps = as_table(X), whole_number("max_iter", max_iter, 0)
     sampling = _sampling(sample_size, random_state)
     with Call(table, n_threads, progress) as call:
-        return _core.sammon(call, _floats(table), steps, *sampling)
+        return _core.sammon(call, table.arrays[0], steps, *sampling)
 
 
 def _agreement(classes: NDArray[np.int32], clusters: NDArray[np.int32]) -> dict[str, float]:
@@ -237,16 +236,15 @@ def _scatter_indices(
     if not isinstance(m, Real):
         raise TypeError(f"m must be a finite number above 1, got {m!r}")
     table, shares = as_table(X), _as_memberships(memberships)
-    places = (
-        as_table(centers, "centers", wanted=table.views[0].columns).arrays[0].astype(np.float64)
-    )
+    given = as_table(centers, "centers", wanted=table.views[0].columns)
+    places = given.arrays[0].astype(np.float64)
     with Call(table, n_threads, progress=False) as call:
-        return _core.scatter_indices(call, _floats(table), _floats(shares), places, float(m))
+        return _core.scatter_indices(call, table.arrays[0], shares.arrays[0], places, float(m))
 
 
 def _partition_indices(shares: Table, n_threads: int | None) -> tuple[float, float]:
     with Call(shares, n_threads, progress=False) as call:
-        return _core.partition_indices(call, _floats(shares))
+        return _core.partition_indices(call, shares.arrays[0])
 
 
 def _modified(coefficient: float, c: int) -> float | None:
@@ -266,8 +264,3 @@ def _sampling(sample_size: object, random_state: object) -> tuple[int, int]:
 
 def _as_memberships(memberships: object) -> Table:
     return as_table(memberships, "memberships")
-
-
-def _floats(table: Table) -> NDArray[Any]:
-    values = table.arrays[0]
-    return values if values.dtype == np.float32 else values.astype(np.float64, copy=False)

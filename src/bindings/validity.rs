@@ -4,106 +4,106 @@ use ndarray::Array2;
 use numpy::{IntoPyArray, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
+use super::arrays::Arrays;
 use super::call::run;
-use crate::validity::{self, Matrix, Memberships, Points, Sampling};
+use crate::data::View;
+use crate::validity::{self, Memberships, Points, Sampling};
+use crate::{Result, Runtime};
 
-#[derive(FromPyObject)]
-enum Floats<'py> {
-    Double(PyReadonlyArray2<'py, f64>),
-    Single(PyReadonlyArray2<'py, f32>),
+type Object<'py> = Bound<'py, PyAny>;
+
+/// Runs `work` on a 2-D array of any numeric type.
+fn with_view<T>(array: Object, work: impl FnOnce(View) -> PyResult<T>) -> PyResult<T> {
+    work(Arrays::new(&[array], None)?.table()?.views()[0])
 }
 
-impl Floats<'_> {
-    fn matrix(&self) -> Matrix<'_> {
-        match self {
-            Self::Double(array) => Matrix::Double(array.as_array()),
-            Self::Single(array) => Matrix::Single(array.as_array()),
-        }
-    }
+fn judge<T: Send>(
+    call: &Object,
+    x: Object,
+    memberships: Object,
+    index: impl FnOnce(Points, Memberships, &Runtime) -> Result<T> + Send,
+) -> PyResult<T> {
+    with_view(x, |x| {
+        with_view(memberships, |u| {
+            run(call, |runtime| {
+                index(Points::new(x, runtime)?, Memberships::new(u, runtime)?, runtime)
+            })
+        })
+    })
 }
 
 /// The partition coefficient and the partition entropy.
 #[pyfunction]
-fn partition_indices(call: &Bound<'_, PyAny>, memberships: Floats) -> PyResult<(f64, f64)> {
-    let u = memberships.matrix();
-    let indices = run(call, |runtime| Memberships::new(u, runtime)?.partition_indices(runtime))?;
+fn partition_indices(call: &Object, memberships: Object) -> PyResult<(f64, f64)> {
+    let indices = with_view(memberships, |u| {
+        run(call, |runtime| Memberships::new(u, runtime)?.partition_indices(runtime))
+    })?;
     Ok((indices.coefficient, indices.entropy))
 }
 
 /// Xie-Beni and Fukuyama-Sugeno.
 #[pyfunction]
 fn scatter_indices(
-    call: &Bound<'_, PyAny>,
-    x: Floats,
-    memberships: Floats,
+    call: &Object,
+    x: Object,
+    memberships: Object,
     centers: PyReadonlyArray2<f64>,
     m: f64,
 ) -> PyResult<(Option<f64>, f64)> {
-    let (x, u, centers) = (x.matrix(), memberships.matrix(), centers.as_array());
-    let indices = run(call, |runtime| {
-        let (x, u) = (Points::new(x, runtime)?, Memberships::new(u, runtime)?);
+    let centers = centers.as_array();
+    let indices = judge(call, x, memberships, |x, u, runtime| {
         validity::scatter_indices(x, u, centers, m, runtime)
     })?;
     Ok((indices.xie_beni, indices.fukuyama_sugeno))
 }
 
 #[pyfunction]
-fn calinski_harabasz(
-    call: &Bound<'_, PyAny>,
-    x: Floats,
-    memberships: Floats,
-) -> PyResult<Option<f64>> {
-    let (x, u) = (x.matrix(), memberships.matrix());
-    run(call, |runtime| {
-        validity::calinski_harabasz(
-            Points::new(x, runtime)?,
-            Memberships::new(u, runtime)?,
-            runtime,
-        )
-    })
+fn calinski_harabasz(call: &Object, x: Object, memberships: Object) -> PyResult<Option<f64>> {
+    judge(call, x, memberships, validity::calinski_harabasz)
 }
 
 #[pyfunction]
 fn fuzzy_silhouette(
-    call: &Bound<'_, PyAny>,
-    x: Floats,
-    memberships: Floats,
+    call: &Object,
+    x: Object,
+    memberships: Object,
     size: usize,
     seed: u64,
 ) -> PyResult<f64> {
-    let (x, u) = (x.matrix(), memberships.matrix());
-    run(call, |runtime| {
-        let (x, u) = (Points::new(x, runtime)?, Memberships::new(u, runtime)?);
+    judge(call, x, memberships, |x, u, runtime| {
         validity::fuzzy_silhouette(x, u, Sampling { size, seed }, runtime)
     })
 }
 
 #[pyfunction]
 fn extended_adjusted_rand(
-    call: &Bound<'_, PyAny>,
+    call: &Object,
     classes: PyReadonlyArray1<i32>,
-    memberships: Floats,
+    memberships: Object,
     size: usize,
     seed: u64,
 ) -> PyResult<f64> {
-    let (classes, u) = (classes.as_slice()?, memberships.matrix());
-    run(call, |runtime| {
-        let u = Memberships::new(u, runtime)?;
-        validity::extended_adjusted_rand(classes, u, Sampling { size, seed }, runtime)
+    let classes = classes.as_slice()?;
+    with_view(memberships, |u| {
+        run(call, |runtime| {
+            let u = Memberships::new(u, runtime)?;
+            validity::extended_adjusted_rand(classes, u, Sampling { size, seed }, runtime)
+        })
     })
 }
 
 #[pyfunction]
 fn sammon<'py>(
-    call: &Bound<'py, PyAny>,
-    x: Floats,
+    call: &Object<'py>,
+    x: Object,
     max_iter: usize,
     size: usize,
     seed: u64,
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
-    let x = x.matrix();
-    let places = run(call, |runtime| {
-        validity::sammon(Points::new(x, runtime)?, max_iter, Sampling { size, seed }, runtime)
+    let places = with_view(x, |x| {
+        run(call, |runtime| {
+            validity::sammon(Points::new(x, runtime)?, max_iter, Sampling { size, seed }, runtime)
+        })
     })?;
     Ok(Array2::from(places).into_pyarray(call.py()))
 }

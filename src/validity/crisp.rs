@@ -1,8 +1,8 @@
 //! The Calinski-Harabasz index of the crisp clusters, without the copies of each cluster's rows
 //! that scikit-learn's makes.
 
-use super::matrix::{Points, READ_COST};
 use super::memberships::Memberships;
+use super::points::{Points, READ_COST};
 use super::tiles::{Tiles, squared_distance};
 use crate::error::Result;
 use crate::runtime::Runtime;

@@ -3,8 +3,9 @@
 use std::f64::consts::LN_2;
 use std::hint::select_unpredictable;
 
-use super::matrix::{Matrix, READ_COST};
+use super::points::{READ_COST, fill};
 use super::tiles::{TILE, Tiles, steps};
+use crate::data::View;
 use crate::error::{Error, Result};
 use crate::runtime::{Runtime, chunks};
 use crate::simd::{Lanes, Line, with_simd};
@@ -14,7 +15,7 @@ const LARGEST_SUM: f64 = 1.05;
 
 /// Non-negative, a row a sample. What a row lacks of 1 is the share of the noise.
 #[derive(Clone, Copy)]
-pub struct Memberships<'a>(Matrix<'a>);
+pub struct Memberships<'a>(View<'a>);
 
 /// A row's two largest memberships.
 #[derive(Clone, Copy, Default)]
@@ -40,12 +41,12 @@ pub struct PartitionIndices {
 }
 
 impl<'a> Memberships<'a> {
-    pub fn new(matrix: Matrix<'a>, runtime: &Runtime) -> Result<Self> {
-        let (rows, clusters) = matrix.dim();
+    pub fn new(view: View<'a>, runtime: &Runtime) -> Result<Self> {
+        let (rows, clusters) = view.dim();
         runtime.map(chunks(rows, clusters * READ_COST), |mut rows| {
-            rows.try_for_each(|row| check_row(matrix, row))
+            rows.try_for_each(|row| check_row(view, row))
         })?;
-        Ok(Self(matrix))
+        Ok(Self(view))
     }
 
     pub fn dim(&self) -> (usize, usize) {
@@ -65,7 +66,7 @@ impl<'a> Memberships<'a> {
     }
 
     pub(super) fn fill(&self, panel: &mut [Line<f64>], rows: impl IntoIterator<Item = usize>) {
-        self.0.fill(panel, rows, 1.0);
+        fill(self.0, panel, rows, 1.0);
     }
 
     pub(super) fn leaders(&self, row: usize) -> Leaders {
@@ -107,9 +108,9 @@ impl<'a> Memberships<'a> {
     }
 }
 
-fn check_row(matrix: Matrix, row: usize) -> Result<()> {
+fn check_row(view: View, row: usize) -> Result<()> {
     let (mut sum, mut least) = (0.0, 0.0);
-    matrix.read(row, |_, share| {
+    view.read(row, |_, share| {
         (sum, least) = (sum + share, if share < least { share } else { least });
     });
     if least == 0.0 && sum <= LARGEST_SUM {
@@ -119,6 +120,6 @@ fn check_row(matrix: Matrix, row: usize) -> Result<()> {
     Err(Error::Value(format!(
         "row {row} of memberships, of shape {:?}, {fault}; pass a row a sample and a column a \
          cluster, with shares that are not negative and sum to at most 1",
-        matrix.dim()
+        view.dim()
     )))
 }

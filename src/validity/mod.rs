@@ -4,8 +4,8 @@
 //! distances as they come, so none holds a table of all pairs.
 
 mod crisp;
-mod matrix;
 mod memberships;
+mod points;
 mod principal;
 mod rand;
 mod sammon;
@@ -15,8 +15,8 @@ mod silhouette;
 mod tiles;
 
 pub use crisp::calinski_harabasz;
-pub use matrix::{Matrix, Points};
 pub use memberships::{Memberships, PartitionIndices};
+pub use points::Points;
 pub use rand::extended_adjusted_rand;
 pub use sammon::sammon;
 pub use sample::Sampling;

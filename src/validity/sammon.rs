@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use super::matrix::Points;
+use super::points::Points;
 use super::principal::principal_plane;
 use super::sample::Sampling;
 use super::tiles::{SQRT_COST, Tiles, for_each_distance, steps};

@@ -2,8 +2,8 @@
 
 use ndarray::ArrayView2;
 
-use super::matrix::{Points, READ_COST};
 use super::memberships::Memberships;
+use super::points::{Points, READ_COST};
 use super::tiles::{TILE, Tiles, for_each_distance, squared_distance, steps};
 use crate::error::{Error, Result};
 use crate::runtime::Runtime;

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::matrix::{Points, READ_COST};
 use super::memberships::Memberships;
+use super::points::{Points, READ_COST};
 use super::sample::{Sampling, Stratum};
 use super::tiles::{SQRT_COST, Tiles, for_each_distance, steps};
 use crate::error::Result;

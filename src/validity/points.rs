@@ -1,10 +1,11 @@
-//! Reads a borrowed table of either float type, in any layout, as f64.
+//! The rows being judged: checked once, then read in place as f64.
 
 use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
-use ndarray::{ArrayView2, Axis};
+use ndarray::Axis;
 
+use crate::data::View;
 use crate::error::{Error, Result};
 use crate::runtime::{Runtime, chunks};
 use crate::simd::{Line, power_of_two_below};
@@ -14,70 +15,44 @@ pub const READ_COST: usize = 16;
 /// Magnitudes whose cubes, and those of their differences, f64 holds with room to spare.
 const SAFE_MAGNITUDES: RangeInclusive<f64> = 1e-50..=1e50;
 
-#[derive(Clone, Copy)]
-pub enum Matrix<'a> {
-    Single(ArrayView2<'a, f32>),
-    Double(ArrayView2<'a, f64>),
-}
-
-impl Matrix<'_> {
-    pub fn dim(&self) -> (usize, usize) {
-        match self {
-            Self::Single(cells) => cells.dim(),
-            Self::Double(cells) => cells.dim(),
-        }
-    }
-
-    /// Hands `visit` each column and value of `row`.
-    #[inline(always)]
-    pub(super) fn read(&self, row: usize, mut visit: impl FnMut(usize, f64)) {
-        // Indexing inlines into a tight loop, which ndarray's iterators do not.
-        let columns = 0..self.dim().1;
-        match self {
-            Self::Single(cells) => columns.for_each(|k| visit(k, cells[[row, k]].into())),
-            Self::Double(cells) => columns.for_each(|k| visit(k, cells[[row, k]])),
-        }
-    }
-
-    /// Fills the lanes of `panel` with `rows` times `factor`. Spare lanes keep what they held.
-    pub(super) fn fill(
-        &self,
-        panel: &mut [Line<f64>],
-        rows: impl IntoIterator<Item = usize>,
-        factor: f64,
-    ) {
-        for (lane, row) in rows.into_iter().enumerate() {
-            self.read(row, |column, value| panel[column][lane] = value * factor);
-        }
+/// Fills the lanes of `panel` with `rows` of `view`, times `factor`. Spare lanes keep what they held.
+pub fn fill(
+    view: View,
+    panel: &mut [Line<f64>],
+    rows: impl IntoIterator<Item = usize>,
+    factor: f64,
+) {
+    for (lane, row) in rows.into_iter().enumerate() {
+        view.read(row, |column, value| panel[column][lane] = value * factor);
     }
 }
 
 /// Finite rows, read in a unit in which their distances neither overflow nor vanish.
 #[derive(Clone, Copy)]
 pub struct Points<'a> {
-    matrix: Matrix<'a>,
+    view: View<'a>,
     magnitude: f64,
 }
 
 impl<'a> Points<'a> {
-    pub fn new(matrix: Matrix<'a>, runtime: &Runtime) -> Result<Self> {
-        let (rows, columns) = matrix.dim();
+    pub fn new(view: View<'a>, runtime: &Runtime) -> Result<Self> {
+        let (rows, columns) = view.dim();
         let magnitudes = runtime.map(chunks(rows, columns * READ_COST), |rows| {
             // The bits of magnitudes sort as their values do, with NaN above infinity.
             let mut largest = 0;
             for row in rows {
-                matrix.read(row, |_, value| largest = largest.max(value.abs().to_bits()));
+                view.read(row, |_, value| largest = largest.max(value.abs().to_bits()));
                 if largest >= f64::INFINITY.to_bits() {
-                    return Err(non_finite(matrix, row));
+                    return Err(non_finite(view, row));
                 }
             }
             Ok(f64::from_bits(largest))
         })?;
-        Ok(Self { matrix, magnitude: magnitudes.into_iter().fold(0.0, f64::max) })
+        Ok(Self { view, magnitude: magnitudes.into_iter().fold(0.0, f64::max) })
     }
 
     pub fn dim(&self) -> (usize, usize) {
-        self.matrix.dim()
+        self.view.dim()
     }
 
     /// In a unit that also suits values as large as `magnitude`.
@@ -94,7 +69,7 @@ impl<'a> Points<'a> {
     }
 
     pub(super) fn fill(&self, panel: &mut [Line<f64>], rows: impl IntoIterator<Item = usize>) {
-        self.matrix.fill(panel, rows, self.unit().recip());
+        fill(self.view, panel, rows, self.unit().recip());
     }
 
     pub(super) fn gather(&self, rows: &[usize], runtime: &Runtime) -> Result<Vec<Cow<'a, [f64]>>> {
@@ -103,21 +78,21 @@ impl<'a> Points<'a> {
 
     /// Borrows the row where its layout and unit allow.
     pub(super) fn row(&self, row: usize) -> Cow<'a, [f64]> {
-        if let Matrix::Double(cells) = self.matrix
+        if let View::F64(cells) = self.view
             && self.unit() == 1.0
             && let Some(values) = cells.index_axis_move(Axis(0), row).to_slice()
         {
             return values.into();
         }
         let (mut values, factor) = (vec![0.0; self.dim().1], self.unit().recip());
-        self.matrix.read(row, |column, value| values[column] = value * factor);
+        self.view.read(row, |column, value| values[column] = value * factor);
         values.into()
     }
 }
 
-fn non_finite(matrix: Matrix, row: usize) -> Error {
+fn non_finite(view: View, row: usize) -> Error {
     let mut first = None;
-    matrix.read(row, |column, value| {
+    view.read(row, |column, value| {
         first = first.or((!value.is_finite()).then_some((column, value)));
     });
     let (column, value) = first.unwrap_or_default();

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from importlib import import_module
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
@@ -14,9 +13,7 @@ from numpy.typing import NDArray
 
 from vsfcm import _core
 from vsfcm._call import Call
-from vsfcm._frames import LIBRARIES
 from vsfcm._layout import Layout
-from vsfcm._lazy import refuse_lazy
 from vsfcm._predict import predict
 
 if TYPE_CHECKING:
@@ -139,20 +136,13 @@ class Result:
         """Each row's ``label``, its top ``membership``, and ``cluster_0``, ``cluster_1``, ...
 
         ``library`` is ``"pandas"``, ``"polars"`` or ``"pyarrow"``: by default the input's, or for
-        an array pandas. A pandas frame has the input's index.
+        an array pandas. A pandas frame has the input's index. After a fit on a Dask array, it is
+        a lazy Dask frame.
         """
-        import narwhals.stable.v2 as nw
+        from vsfcm._to_frame import to_frame
 
-        refuse_lazy(self.memberships, "result.memberships")
-        library = library or self._layout.library
-        if library not in LIBRARIES:
-            raise ValueError(f"library must be one of {LIBRARIES}, got {library!r}")
-        columns = {"label": self.labels.copy(), "membership": self.memberships.max(axis=1)}
-        columns |= {f"cluster_{i}": shares.copy() for i, shares in enumerate(self.memberships.T)}
-        frame = nw.from_dict(columns, backend=import_module(library)).to_native()
-        if library == "pandas" and self._row_index is not None:
-            frame.index = self._row_index.copy()
-        return frame
+        library = self._layout.library if library is None else library
+        return to_frame(self.labels, self.memberships, self._row_index, library)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the result to exactly ``path``, as an ``.npz`` archive that `load` reads.

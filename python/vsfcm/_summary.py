@@ -40,12 +40,14 @@ class Summary(tuple[Cluster, ...]):
 
     def __repr__(self) -> str:
         width = max((len(f.name) for cluster in self for f in cluster.features), default=0)
-        lines = []
+        # A Dask fit is saved without its rows.
+        lines, has_rows = [], any(cluster.size for cluster in self) or self.unassigned
         if self.view_weights:
             weights = (f"{name} {weight:.2f}" for name, weight in self.view_weights.items())
             lines.append(f"view weights: {', '.join(weights)}")
         for label, size, membership, features in self:
-            lines.append(f"cluster {label}: {_rows(size)}, mean membership {membership:.2f}")
+            tally = f": {_rows(size)}, mean membership {membership:.2f}" if has_rows else ""
+            lines.append(f"cluster {label}{tally}")
             lines += [
                 f"  {f.name:<{width}}  {f.center:>10.4g}  {f.contrast:+.2f} sd" for f in features
             ]

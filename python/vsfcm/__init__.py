@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from vsfcm import plot as plot
     from vsfcm._estimators import VSFCM, CoMVFCM, FuzzyCMeans
     from vsfcm._saving import load
+    from vsfcm._scan import Scan, scan
 
 __all__ = [
     "VSFCM",
@@ -26,6 +27,7 @@ __all__ = [
     "PeakClusters",
     "Peaks",
     "Result",
+    "Scan",
     "VSFCMWarning",
     "__version__",
     "cdci",
@@ -34,12 +36,14 @@ __all__ = [
     "fit_multiview",
     "hdcci",
     "load",
+    "scan",
 ]
 
 _LAZY_MODULES = ("metrics", "plot")
 #: Each name's module.
 _LAZY_NAMES = {
     "load": "_saving",
+    **dict.fromkeys(["scan", "Scan"], "_scan"),
     **dict.fromkeys(["VSFCM", "FuzzyCMeans", "CoMVFCM"], "_estimators"),
 }
 

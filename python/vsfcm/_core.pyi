@@ -67,6 +67,9 @@ def partition_indices(call: Call, memberships: NDArray[Any]) -> tuple[float, flo
 def scatter_indices(
     call: Call, x: NDArray[Any], memberships: NDArray[Any], centers: NDArray[Any], m: float
 ) -> tuple[float | None, float]: ...
+def completed_likelihood(
+    call: Call, x: NDArray[Any], labels: NDArray[Any], weights: NDArray[Any], clusters: int
+) -> float: ...
 def calinski_harabasz(call: Call, x: NDArray[Any], memberships: NDArray[Any]) -> float | None: ...
 def fuzzy_silhouette(
     call: Call, x: NDArray[Any], memberships: NDArray[Any], size: int, seed: int

@@ -63,6 +63,18 @@ fn calinski_harabasz(call: &Object, x: Object, memberships: Object) -> PyResult<
 }
 
 #[pyfunction]
+fn completed_likelihood(
+    call: &Bound<'_, PyAny>,
+    x: PyReadonlyArray2<f64>,
+    labels: PyReadonlyArray1<i64>,
+    weights: PyReadonlyArray1<f64>,
+    clusters: usize,
+) -> PyResult<f64> {
+    let (x, labels, weights) = (x.as_array(), labels.as_slice()?, weights.as_slice()?);
+    run(call, |runtime| crate::fit::completed_likelihood(x, labels, weights, clusters, runtime))
+}
+
+#[pyfunction]
 fn fuzzy_silhouette(
     call: &Object,
     x: Object,
@@ -111,6 +123,7 @@ fn sammon<'py>(
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(partition_indices, module)?)?;
     module.add_function(wrap_pyfunction!(scatter_indices, module)?)?;
+    module.add_function(wrap_pyfunction!(completed_likelihood, module)?)?;
     module.add_function(wrap_pyfunction!(calinski_harabasz, module)?)?;
     module.add_function(wrap_pyfunction!(fuzzy_silhouette, module)?)?;
     module.add_function(wrap_pyfunction!(extended_adjusted_rand, module)?)?;

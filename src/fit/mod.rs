@@ -11,6 +11,7 @@ mod settings;
 mod start;
 mod stored;
 
+pub use auto::score::completed_likelihood;
 use ndarray::{Array2, Axis};
 pub use predictor::Predictor;
 pub use settings::Settings;

@@ -34,22 +34,16 @@ pub enum Search {
     Peaks,
     Ward,
     KMeans,
-    /// k-means that goes on to weigh features alike for all clusters, which mutes noise columns.
-    Pooled,
 }
 
-pub const CANDIDATES: [(Search, Look); 11] = [
+pub const CANDIDATES: [(Search, Look); 7] = [
     (Search::Peaks, Look::Scaled),
     (Search::Ward, Look::Scaled),
     (Search::Ward, Look::Standardized),
-    (Search::KMeans, Look::Linked),
-    (Search::KMeans, Look::Scaled),
-    (Search::Pooled, Look::Standardized),
     (Search::Ward, Look::Measured),
-    (Search::Ward, Look::Linked),
+    (Search::KMeans, Look::Scaled),
     (Search::KMeans, Look::Standardized),
-    (Search::Pooled, Look::Scaled),
-    (Search::KMeans, Look::Measured),
+    (Search::KMeans, Look::Linked),
 ];
 
 /// Few enough rows to hold the distances of all their pairs.
@@ -58,6 +52,8 @@ pub struct Survey<'a> {
     pub graph: Graph,
     squares: Vec<f32>,
     clusters: usize,
+    /// Whether the partitions will be refined with feature weights.
+    shaped: bool,
     space: &'a Space,
     runtime: &'a Runtime<'a>,
 }
@@ -66,12 +62,13 @@ impl<'a> Survey<'a> {
     pub fn new(
         sample: Sample,
         clusters: usize,
+        shaped: bool,
         space: &'a Space,
         runtime: &'a Runtime,
     ) -> Result<Self> {
         let squares = pair_squares(&sample, runtime)?;
         let graph = Graph::new(&squares, sample.weights.len(), clusters);
-        Ok(Self { sample, graph, squares, clusters, space, runtime })
+        Ok(Self { sample, graph, squares, clusters, shaped, space, runtime })
     }
 
     /// Labels numbered by first appearance, so that equal partitions compare equal.
@@ -90,13 +87,15 @@ impl<'a> Survey<'a> {
                 };
                 Some(ward::labels(squares, &seen.weights, clusters, runtime)?)
             }
-            Search::KMeans | Search::Pooled => {
-                k_means(&seen, seeding::plus_plus(&seen, clusters, DRAWS, rng, runtime)?, runtime)?
+            Search::KMeans => {
+                let draws = seeding::plus_plus(&seen, clusters, DRAWS, rng, runtime)?;
+                match k_means(&seen, draws, runtime)? {
+                    Some(labels) if self.shaped && look != Look::Linked => {
+                        Some(self.pooled(labels)?)
+                    }
+                    labels => labels,
+                }
             }
-        };
-        let labels = match labels {
-            Some(labels) if search == Search::Pooled => self.pooled(&labels)?,
-            labels => labels,
         };
         Ok(labels.and_then(|labels| renumbered(labels, clusters)))
     }
@@ -121,14 +120,13 @@ impl<'a> Survey<'a> {
         Ok(Some(Cow::Owned(Sample { rows, indices: Vec::new(), weights: sample.weights.clone() })))
     }
 
-    fn pooled(&self, first: &[i64]) -> Result<Option<Vec<i64>>> {
+    /// Goes on with feature weights that all clusters share, which mutes columns of noise.
+    fn pooled(&self, first: Vec<i64>) -> Result<Vec<i64>> {
         let (form, rows) = (Form::Shaped(self.space, 0.0), plain_rows(&self.sample)?);
-        let start = form.of_labels(&self.sample, first, self.clusters);
-        if !start.misfit.is_finite() {
-            return Ok(None);
-        }
+        let start =
+            form.of_labels(self.sample.rows.view(), &self.sample.weights, &first, self.clusters);
         let fitted = form.refine(&rows, start.model, self.runtime)?;
-        fitted.map(|fitted| labels(&rows, &fitted.model, self.runtime)).transpose()
+        fitted.map_or(Ok(first), |fitted| labels(&rows, &fitted.model, self.runtime))
     }
 }
 

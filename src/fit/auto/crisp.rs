@@ -1,8 +1,8 @@
 //! Refines a partition by crisp steps, and says how well it fits.
 
-use ndarray::{Array1, Array2, Zip};
+use ndarray::{Array1, Array2, ArrayView2, Zip};
 
-use crate::data::{Rows, Sample, Space};
+use crate::data::{Rows, Space};
 use crate::error::Result;
 use crate::fuzzy::{Model, Moments, Source};
 use crate::methods::Shapes;
@@ -30,12 +30,16 @@ pub struct Fitted {
 }
 
 impl Form<'_> {
-    pub fn of_labels(self, sample: &Sample, labels: &[i64], clusters: usize) -> Fitted {
-        let table = || Array2::zeros((clusters, sample.rows.ncols()));
+    pub fn of_labels(
+        self,
+        rows: ArrayView2<f64>,
+        weights: &[f64],
+        labels: &[i64],
+        clusters: usize,
+    ) -> Fitted {
+        let table = || Array2::zeros((clusters, rows.ncols()));
         let (mut mass, mut first, mut second) = (Array2::zeros((1, clusters)), table(), table());
-        for ((row, weight), &label) in
-            sample.rows.rows().into_iter().zip(&sample.weights).zip(labels)
-        {
+        for ((row, weight), &label) in rows.rows().into_iter().zip(weights).zip(labels) {
             let i = label as usize;
             mass[[0, i]] += weight;
             Zip::from(first.row_mut(i)).and(second.row_mut(i)).and(row).for_each(

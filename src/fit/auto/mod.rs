@@ -10,6 +10,7 @@ pub mod fuzzifier;
 mod graph;
 mod residuals;
 pub mod scale;
+pub mod score;
 pub mod start;
 mod stretch;
 pub mod views;

@@ -16,8 +16,6 @@ use crate::methods::Shapes;
 
 /// Rows whose pairs are all measured: five a cluster, within these bounds.
 const SURVEYED: std::ops::RangeInclusive<usize> = 1000..=2000;
-/// What the cut counts for beside the misfit, for each feature's worth of redundancy.
-const CUT_WEIGHT: f64 = 0.6;
 
 /// A crisp model; with distance weights if the method takes them.
 pub fn best(data: Data, pilot: &Pilot, settings: &Settings, rng: &mut Rng) -> Result<Model> {
@@ -51,7 +49,7 @@ fn surveyed(
     if distinct(&sample.rows).len() < clusters {
         return Ok(None);
     }
-    let survey = Survey::new(sample, clusters, space, runtime)?;
+    let survey = Survey::new(sample, clusters, matches!(form, Form::Shaped(..)), space, runtime)?;
     let tasks: Vec<_> = CANDIDATES.iter().map(|&candidate| (candidate, rng.fork())).collect();
     let propose = |((search, look), mut rng)| survey.propose(search, look, &mut rng);
     let mut partitions = Vec::new();
@@ -61,7 +59,8 @@ fn surveyed(
         }
     }
     let refine = |partition: &Vec<i64>| {
-        let first = form.of_labels(&survey.sample, partition, clusters);
+        let first =
+            form.of_labels(survey.sample.rows.view(), &survey.sample.weights, partition, clusters);
         let Some(fitted) = form.refine(rows, first.model, runtime)? else { return Ok(None) };
         let labels = labels(rows, &fitted.model, runtime)?;
         let labels: Vec<_> = places.iter().map(|&place| labels[place].max(0)).collect();
@@ -75,7 +74,7 @@ fn surveyed(
     // it matters that neighbours stay together.
     let freedom = 1.0 - clusters as f64 / pilot.filled.weights.len() as f64;
     let residuals = Residuals::new(&survey.sample, labels, &likeliest.model.centers);
-    let cut_weight = CUT_WEIGHT * residuals.redundancy(&space.steps, freedom);
+    let cut_weight = residuals.redundancy(&space.steps, freedom);
     let scored = ends.into_iter().map(|(fitted, labels)| {
         (fitted.misfit + cut_weight * survey.graph.normalized_cut(&labels, clusters), fitted)
     });

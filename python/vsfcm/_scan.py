@@ -1,0 +1,140 @@
+"""Chooses the number of clusters."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsfcm import _core
+from vsfcm._arguments import whole_number
+from vsfcm._call import Call
+from vsfcm._evaluated import fill_gaps
+from vsfcm._fit import fit
+from vsfcm._keywords import row_weights
+from vsfcm._predict import new_table
+from vsfcm._result import Result
+from vsfcm._table import Table, as_table
+
+#: Fits are judged on this many cells, but at least on as many rows as the silhouette compares.
+_CELLS = 2**21
+_SILHOUETTE_ROWS = 3000
+#: The likelihood alone goes on splitting clusters that are not Gaussian.
+_SILHOUETTE_WEIGHT = 2.0
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scan:
+    """What `scan` found.
+
+    Attributes
+    ----------
+    best : Result
+        The fit with the lowest ``score``.
+    criterion : str
+        The column of `table` that chose.
+    """
+
+    best: Result
+    _columns: Mapping[str, tuple[float, ...]]
+    criterion: ClassVar[str] = "score"
+
+    @property
+    def best_c(self) -> int:
+        """The number of clusters in `best`."""
+        return len(self.best.scaled_centers)
+
+    @property
+    def table(self) -> dict[str, NDArray[Any]]:
+        """``c``, ``m`` and each index, a value for each c; ``pandas.DataFrame`` takes it."""
+        return {name: np.array(values) for name, values in self._columns.items()}
+
+    def __repr__(self) -> str:
+        names = list(self._columns)[:5]
+        cells = [[name, *(f"{x:.4g}" for x in self._columns[name])] for name in names]
+        padded = [[cell.rjust(max(map(len, column))) for cell in column] for column in cells]
+        lines = ["  ".join(row) for row in zip(*padded, strict=True)]
+        lines[1 + self._columns["c"].index(self.best_c)] += "  <- best"
+        return "\n".join([f"Scan(best_c={self.best_c})", *lines])
+
+
+def scan(X: object, cs: Iterable[int] = range(2, 11), **keywords: Any) -> Scan:
+    """Fit ``X`` with each number of clusters in ``cs``, and choose one.
+
+    The lowest ``score`` wins: ``icl - 2 * fuzzy_silhouette``, where ``icl`` is the integrated
+    completed likelihood of the labels, for each cell. A long table is judged on a seeded sample
+    of its rows. Only the chosen fit's warnings are given.
+
+    Parameters
+    ----------
+    X : array or data frame of shape (n, d)
+        As for `fit`.
+    cs : integers of at least 2
+        The numbers of clusters to try.
+    **keywords
+        Those of `fit`.
+    """
+    if not isinstance(cs, Iterable):
+        raise TypeError(f"cs must be several numbers of clusters, such as range(2, 11); got {cs!r}")
+    counts = sorted({whole_number("each of cs", c, 2) for c in cs})
+    if not counts:
+        raise ValueError(f"cs must hold a number of clusters, as range(2, 11) does; got {cs!r}")
+    sample, weights = _sample(as_table(X), keywords.get("sample_weight"))
+    rows: list[dict[str, float]] = []
+    # Largest first: if the data has too few rows for it, that shows at once.
+    for c in reversed(counts):
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            result = fit(X, c, **keywords)
+        with Call(sample, keywords.get("n_threads"), False) as call:
+            rows.insert(
+                0, {"c": c, "m": result.params["m"], **_judge(result, sample, weights, call)}
+            )
+        if rows[0]["score"] <= min(row["score"] for row in rows):
+            best, best_warnings = result, caught
+    for warning in best_warnings:
+        warnings.warn(warning.message, stacklevel=2)
+    return Scan(best, {name: tuple(row[name] for row in rows) for name in rows[0]})
+
+
+def _sample(table: Table, sample_weight: object) -> tuple[Table, NDArray[np.float64]]:
+    """Rows of positive weight, in memory, and their weights."""
+    given = row_weights(sample_weight, table)
+    weights = np.broadcast_to(1.0, table.n_rows) if given is None else np.asarray(given, np.float64)
+    present = None if given is None else np.flatnonzero(weights > 0)
+    n_rows = table.n_rows if present is None else len(present)
+    count = min(n_rows, max(_SILHOUETTE_ROWS, _CELLS // table.views[0].values.shape[1]))
+    places = np.sort(np.random.default_rng(0).choice(n_rows, count, replace=False))
+    places = places if present is None else present[places]
+    views = (view._replace(values=np.asarray(view.values[places])) for view in table.views)
+    return Table(tuple(views)), weights[places]
+
+
+def _judge(
+    result: Result, sample: Table, weights: NDArray[np.float64], call: Call
+) -> dict[str, float]:
+    predictor, centers = result._predictor, result.scaled_centers
+    u = new_table(sample, len(centers))
+    predictor.write(sample.arrays, 0, "memberships", None, [u], call)
+    rows = predictor.scaled(sample.arrays, call)
+    if empty := fill_gaps(rows, u, centers):
+        rows, u, weights = (np.delete(values, empty, axis=0) for values in (rows, u, weights))
+    xie_beni, fukuyama_sugeno = _core.scatter_indices(call, rows, u, centers, result.params["m"])
+    coefficient, entropy = _core.partition_indices(call, u)
+    silhouette = _core.fuzzy_silhouette(call, rows, u, _SILHOUETTE_ROWS, 0)
+    labels = np.unique(u.argmax(axis=1), return_inverse=True)[1].astype(np.int64)
+    rows /= np.abs(rows).max() or 1.0
+    icl = _core.completed_likelihood(call, rows, labels, weights / weights.max(), len(centers))
+    return {
+        "score": icl - _SILHOUETTE_WEIGHT * silhouette,
+        "icl": icl,
+        "fuzzy_silhouette": silhouette,
+        "xie_beni": np.inf if xie_beni is None else xie_beni,
+        "fukuyama_sugeno": fukuyama_sugeno,
+        "partition_coefficient": coefficient,
+        "partition_entropy": entropy,
+    }

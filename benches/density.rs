@@ -3,6 +3,7 @@
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use vsfcm::Runtime;
 use vsfcm::density::points::{Table, distinct};
+use vsfcm::density::ranks::Ranks;
 use vsfcm::density::space::{Others, Space};
 use vsfcm::density::{centers, delta, quantile, rho};
 use vsfcm::simd::Level;
@@ -21,15 +22,15 @@ fn kernels(criterion: &mut Criterion) {
         // Each kernel finds the tiles' bounds as the cut-off's pass leaves them in a real call.
         let cutoff = quantile::smallest(&space, pairs / 50).unwrap();
         let rho = rho::densities(&space, cutoff).unwrap();
-        let ranking = delta::ranking(&space.tree, &rho);
-        let (delta, _) = delta::nearest_denser(&space, &ranking).unwrap();
+        let ranks = Ranks::new(&space, &rho).unwrap();
+        let (delta, _) = delta::nearest_denser(&space, &ranks).unwrap();
         let tau = |point: usize| f64::from(rho[point]) * delta[point];
 
         let mut group = criterion.benchmark_group(format!("density/{rows}x{width}"));
         group.throughput(Throughput::Elements(rows as u64));
         group.bench_function("tree", |bencher| bencher.iter(build));
         group.bench_function("density ranking", |bencher| {
-            bencher.iter(|| delta::ranking(&space.tree, &rho));
+            bencher.iter(|| Ranks::new(&space, &rho).unwrap());
         });
         group.bench_function("tau ranking", |bencher| {
             bencher.iter(|| centers::spaced(&space, tau, cutoff, 8).unwrap());
@@ -42,7 +43,7 @@ fn kernels(criterion: &mut Criterion) {
             bencher.iter(|| rho::densities(&space, cutoff).unwrap());
         });
         group.bench_function("delta", |bencher| {
-            bencher.iter(|| delta::nearest_denser(&space, &ranking).unwrap());
+            bencher.iter(|| delta::nearest_denser(&space, &ranks).unwrap());
         });
         group.bench_function("pair distances", |bencher| bencher.iter(|| screen_all(&space)));
         group.finish();

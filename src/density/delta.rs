@@ -5,31 +5,24 @@ use std::sync::Mutex;
 use super::metric::{Span, larger, smaller};
 use super::pairs::Pairs;
 use super::points::filled;
+use super::ranks::Ranks;
 use super::space::{Meeting, Others, Space};
 use super::tile::Tile;
-use super::tree::{LEAF, Tree};
+use super::tree::LEAF;
 use crate::error::Result;
 use crate::runtime::{chunks, lock};
 use crate::simd::{Lanes, Line, Simd, with_simd};
 
-/// The points from the densest down; ties go by row.
-pub fn ranking(tree: &Tree, densities: &[u32]) -> Vec<u32> {
-    let keys = tree.points.iter().zip(densities).zip(0..);
-    let mut keyed: Vec<_> = keys.map(|((point, &rho), place)| (!rho, point.row, place)).collect();
-    keyed.sort_unstable_by_key(|&(rho, row, _)| u64::from(rho) << 32 | u64::from(row));
-    keyed.iter().map(|key| key.2).collect()
-}
-
 /// For each point, the distance to the nearest one ranked before it, and that one's rank; the
 /// earlier rank wins a tie. The first point gets its largest distance.
-pub fn nearest_denser(space: &Space, ranking: &[u32]) -> Result<(Vec<f64>, Vec<u32>)> {
-    let (tree, first) = (&space.tree, ranking[0] as usize);
+pub fn nearest_denser(space: &Space, ranks: &Ranks) -> Result<(Vec<f64>, Vec<u32>)> {
+    let (tree, first) = (&space.tree, ranks.first);
     // The first point and the padding of the last leaf seek nothing.
     let mut distances = filled(tree.leaves() * LEAF, 0.0)?;
-    distances[..ranking.len()].fill(f64::INFINITY);
+    distances[..tree.points.len()].fill(f64::INFINITY);
     distances[first] = 0.0;
     let mut parents = filled(distances.len(), 0)?;
-    let search = Search::new(ranking, &mut distances, &mut parents);
+    let search = Search::new(ranks, &mut distances, &mut parents);
     // Leaves whose boxes all but touch can hardly be ruled out, so each such tile is measured once
     // for both sides. In wide data that is nearly every tile that matters.
     let touching = |boxes: Span| boxes.near <= boxes.far / 16.0;
@@ -52,9 +45,10 @@ pub fn nearest_denser(space: &Space, ranking: &[u32]) -> Result<(Vec<f64>, Vec<u
     };
     space.walk("distant denser rows", Others::All, visit_rest, drop)?;
 
-    distances.truncate(ranking.len());
+    distances.truncate(tree.points.len());
+    parents.truncate(tree.points.len());
     let farthest =
-        space.runtime.map(chunks(ranking.len(), 4 * tree.table.width + 64), |points| {
+        space.runtime.map(chunks(tree.points.len(), 4 * tree.table.width + 64), |points| {
             Ok(points.map(|point| tree.distance(first, point)).fold(0.0, larger))
         })?;
     distances[first] = farthest.into_iter().fold(0.0, larger);
@@ -70,20 +64,12 @@ struct Found<'a> {
 }
 
 struct Search<'a> {
-    /// Ranks as the bits of normal floats, which sort alike and compare in the distances' lanes.
-    ranks: Vec<Line<f32>>,
+    ranks: &'a Ranks,
     found: Vec<Mutex<Found<'a>>>,
 }
 
-const FIRST_RANK: u32 = f32::MIN_POSITIVE.to_bits();
-
 impl<'a> Search<'a> {
-    fn new(ranking: &[u32], distances: &'a mut [f64], parents: &'a mut [u32]) -> Self {
-        // NaN ranks neither before nor after, which leaves out the padding of the last leaf.
-        let mut ranks = vec![Line::filled(f64::NAN); distances.len() / LEAF];
-        for (&point, rank) in ranking.iter().zip(FIRST_RANK..) {
-            ranks[point as usize / LEAF][point as usize % LEAF] = f32::from_bits(rank);
-        }
+    fn new(ranks: &'a Ranks, distances: &'a mut [f64], parents: &'a mut [u32]) -> Self {
         let leaves = distances.as_chunks_mut().0.iter_mut().zip(parents.as_chunks_mut().0);
         let found =
             leaves.map(|(distances, parents)| Found { distances, parents, reach: f64::INFINITY });
@@ -104,9 +90,9 @@ impl<'a> Search<'a> {
         let pairs =
             with_simd!(tile.space.runtime.level, simd => self.candidates(simd, tile, leaves));
         pairs.for_each(|i, j| {
-            let ranks = [self.ranks[leaves[0]][i], self.ranks[leaves[1]][j]].map(f32::to_bits);
+            let ranks = [self.ranks.of(tile.rows.start + i), self.ranks.of(tile.columns.start + j)];
             let later = usize::from(ranks[0] < ranks[1]);
-            let offer = (tile.distance(i, j), ranks[1 - later] - FIRST_RANK);
+            let offer = (tile.distance(i, j), ranks[1 - later]);
             let (mut found, place) = (lock(&self.found[leaves[later]]), [i, j][later]);
             if offer < (found.distances[place], found.parents[place]) {
                 (found.distances[place], found.parents[place]) = offer;
@@ -123,7 +109,7 @@ impl<'a> Search<'a> {
     /// The pairs that may be the best for their later point, both in this tile and so far.
     #[inline(always)]
     fn candidates<S: Simd>(&self, simd: S, tile: &Tile, leaves: [usize; 2]) -> Pairs {
-        let (row_ranks, column_ranks) = (&self.ranks[leaves[0]], &self.ranks[leaves[1]]);
+        let [row_ranks, column_ranks] = leaves.map(|leaf| &self.ranks.lines[leaf]);
         let (lines, none) = (&tile.squares[..tile.rows.len()], Lanes::splat(simd, f32::INFINITY));
         let mut limits = [Line::<f32>::filled(f64::INFINITY); 2];
         for (i, line) in lines.iter().enumerate() {

@@ -2,21 +2,26 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use super::ranks::Ranks;
 use super::space::{Meeting, Others, Space};
 use super::tile::Tile;
 use super::tree::{LEAF, PerNode};
 use crate::error::Result;
 
 /// Every point but the centres takes its parent's label. `parents` holds ranks.
-pub fn labels(ranking: &[u32], parents: &[u32], centers: &[usize]) -> Vec<u32> {
-    let mut labels = vec![u32::MAX; ranking.len()];
-    centers.iter().zip(0..).for_each(|(&center, label)| labels[center] = label);
-    for point in ranking.iter().map(|&point| point as usize) {
-        if labels[point] == u32::MAX {
-            labels[point] = labels[ranking[parents[point] as usize] as usize];
-        }
+pub fn labels(ranks: &Ranks, parents: &[u32], centers: &[usize]) -> Vec<u32> {
+    let points = parents.len();
+    // Each entry is the parent's rank until its turn comes, which is after the parent's.
+    let mut by_rank = vec![0; points];
+    (0..points).for_each(|point| by_rank[ranks.of(point) as usize] = parents[point]);
+    let mut centers: Vec<_> = centers.iter().map(|&center| ranks.of(center)).zip(0..).collect();
+    centers.sort_unstable();
+    let mut centers = centers.into_iter().peekable();
+    for rank in 0..points {
+        let center = centers.next_if(|center| center.0 as usize == rank);
+        by_rank[rank] = center.map_or_else(|| by_rank[by_rank[rank] as usize], |center| center.1);
     }
-    labels
+    (0..points).map(|point| by_rank[ranks.of(point) as usize]).collect()
 }
 
 /// The greatest density in a node, and its label if it has only one.

@@ -63,7 +63,7 @@ impl Metric {
                 let mut sums = [0.0; SUMS];
                 for block in 0..blocks {
                     for (k, sum) in sums.iter_mut().enumerate() {
-                        *sum += square(std::array::from_fn(|i| inputs[i][block][k]));
+                        *sum += square(inputs.map(|input| input[block][k]));
                     }
                 }
                 sums
@@ -71,7 +71,7 @@ impl Metric {
             sum = ((s[0] + s[1]) + (s[2] + s[3])) + ((s[4] + s[5]) + (s[6] + s[7]));
         }
         for k in blocks * SUMS..width {
-            sum += square(std::array::from_fn(|i| inputs[i][k]));
+            sum += square(inputs.map(|input| input[k]));
         }
         sum.sqrt()
     }

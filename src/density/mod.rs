@@ -15,6 +15,7 @@ mod pairs;
 mod panels;
 pub mod points;
 pub mod quantile;
+pub mod ranks;
 pub mod rho;
 mod screen;
 pub mod space;
@@ -24,6 +25,7 @@ mod tree;
 use ndarray::ArrayView2;
 
 use self::points::{Point, Table, filled};
+use self::ranks::Ranks;
 use self::space::Space;
 use crate::error::{Error, Result};
 use crate::runtime::Runtime;
@@ -112,22 +114,22 @@ fn find(
         ));
     }
     let rho = if radius > 0.0 { rho::densities(&space, radius)? } else { vec![0] };
-    let ranking = delta::ranking(&space.tree, &rho);
-    let (delta, parents) = delta::nearest_denser(&space, &ranking)?;
+    let ranks = Ranks::new(&space, &rho)?;
+    let (delta, parents) = delta::nearest_denser(&space, &ranks)?;
     let tau = |point: usize| f64::from(rho[point]) * delta[point];
     let centers = method.centers(&space, tau, radius, clusters)?;
 
     let (mut labels, mut halo) = (Vec::new(), Vec::new());
     if let Method::Dpc { .. } = method {
-        let own = halo::labels(&ranking, &parents, &centers);
+        let own = halo::labels(&ranks, &parents, &centers);
         let borders = halo::borders(&space, radius, &rho, &own, clusters)?;
-        let by_row = ByRow { points: &space.tree.points, originals: &originals };
+        let by_row = ByRow { points: &space.tree.points, originals: &originals, runtime };
         labels = by_row.copied(|point| own[point].into())?;
         halo = by_row.copied(|point| 2 * rho[point] < borders[own[point] as usize])?;
     }
     let points = space.into_points();
-    drop((ranking, parents));
-    let by_row = ByRow { points: &points, originals: &originals };
+    drop((ranks, parents));
+    let by_row = ByRow { points: &points, originals: &originals, runtime };
     let rho = by_row.copied(move |point| i64::from(rho[point]))?;
     // A repeated row lies on its first copy, which is ranked before it.
     let delta = by_row.first_only(move |point| delta[point] / scale)?;
@@ -181,13 +183,16 @@ impl Method {
 /// Takes values from the tree's points back to the input's rows.
 struct ByRow<'a> {
     points: &'a [Point],
+    /// Empty if no row is repeated.
     originals: &'a [u32],
+    runtime: &'a Runtime<'a>,
 }
 
 impl ByRow<'_> {
     /// Repeated rows get the default.
     fn first_only<T: Copy + Default>(&self, value: impl Fn(usize) -> T) -> Result<Vec<T>> {
-        let mut values = filled(self.originals.len(), T::default())?;
+        self.runtime.check()?;
+        let mut values = filled(self.originals.len().max(self.points.len()), T::default())?;
         for (place, point) in self.points.iter().enumerate() {
             values[point.row as usize] = value(place);
         }

@@ -1,9 +1,10 @@
 //! Keeps the leaves in `f32`, one line a feature, as far as memory allows.
 
 use super::metric::scale_to;
+use super::points::filled;
 use super::tree::{LEAF, Tree};
 use crate::error::Result;
-use crate::runtime::{Runtime, chunks};
+use crate::runtime::Runtime;
 use crate::simd::{Line, rows_to_panel, with_simd};
 
 /// Features handled at a time: their lines stay in the first cache, and rounding stays small.
@@ -12,6 +13,8 @@ pub const BLOCK: usize = 64;
 const MOST_BYTES: usize = 40 << 20;
 /// Panels of so few features are all kept: they are smaller than the outputs.
 const NARROW: usize = 6;
+/// Lines that one task packs.
+const PACKED_LINES: usize = 1 << 10;
 
 pub struct Panels {
     /// The power of two that takes the input's units to the panels'.
@@ -19,7 +22,7 @@ pub struct Panels {
     /// The first point of each leaf, from which its panel is measured.
     pub origins: Vec<f64>,
     /// The first leaves.
-    kept: Vec<Vec<Line<f32>>>,
+    kept: Vec<Line<f32>>,
 }
 
 /// One thread's room for a leaf that is not kept.
@@ -36,33 +39,34 @@ impl Panels {
         let count = if width <= NARROW { tree.leaves() } else { tree.leaves().min(affordable) };
         // Sums of squares of such values stay well inside `f32`.
         let scale = scale_to(44, tree.extent);
-        let kept = runtime.map(chunks(count, 16 * LEAF * width), |leaves| {
-            let panel = |leaf| {
-                let mut panel = Vec::new();
-                pack(tree, scale, leaf, &mut panel);
-                panel
-            };
-            Ok(leaves.map(panel).collect::<Vec<_>>())
+        let mut kept = filled(count * width, Line::filled(0.0))?;
+        let share = PACKED_LINES.div_ceil(width);
+        runtime.map(kept.chunks_mut(share * width).enumerate(), |(part, lines)| {
+            let leaves = lines.chunks_mut(width).zip(part * share..);
+            leaves.for_each(|(panel, leaf)| pack(tree, scale, leaf, panel));
+            Ok(())
         })?;
         let origins =
             (0..tree.leaves()).flat_map(|leaf| tree.values(leaf * LEAF)).copied().collect();
-        Ok(Self { scale, origins, kept: kept.into_iter().flatten().collect() })
+        Ok(Self { scale, origins, kept })
     }
 
     pub fn get<'a>(&'a self, tree: &Tree, leaf: usize, spare: &'a mut Spare) -> &'a [Line<f32>] {
-        if leaf >= self.kept.len() && spare.leaf.replace(leaf) != Some(leaf) {
+        let width = tree.table.width;
+        if let Some(panel) = self.kept.get(leaf * width..(leaf + 1) * width) {
+            return panel;
+        } else if spare.leaf.replace(leaf) != Some(leaf) {
+            spare.panel.resize(width, Line::filled(0.0));
             pack(tree, self.scale, leaf, &mut spare.panel);
         }
-        self.kept.get(leaf).unwrap_or(&spare.panel)
+        &spare.panel
     }
 }
 
 /// Measures a leaf from its first point, which keeps `f32` precise wherever the leaf lies. A short
 /// leaf is padded with that point.
-fn pack(tree: &Tree, scale: f64, leaf: usize, panel: &mut Vec<Line<f32>>) {
-    let width = tree.table.width;
-    let stride = width.min(BLOCK);
-    panel.resize(width, Line::filled(0.0));
+fn pack(tree: &Tree, scale: f64, leaf: usize, panel: &mut [Line<f32>]) {
+    let stride = panel.len().min(BLOCK);
     // The transposition reads a vector past the end.
     let mut rows = vec![0f32; LEAF * stride + LEAF];
     with_simd!(tree.metric.level, simd => {

@@ -1,11 +1,13 @@
 //! Checks the rows and merges equal ones into weighted points, so that duplicates cost nothing.
 
 use crate::error::{Cell, Error, Result};
-use crate::runtime::{Runtime, chunks};
+use crate::runtime::Runtime;
 
 /// Rows are counted in `u32`, and ranks are compared as the bits of finite `f32` values.
 const MOST_ROWS: usize = 2_000_000_000;
 const ROWS_BETWEEN_CHECKS: usize = 1 << 10;
+/// Values that one task hashes.
+const HASHED_VALUES: usize = 1 << 17;
 
 /// A row-major table.
 #[derive(Clone, Copy)]
@@ -32,7 +34,7 @@ pub struct Point {
     pub weight: u32,
 }
 
-/// The distinct points, and for each row the first row that equals it.
+/// The distinct points, and for each row the first row that equals it, unless all differ.
 pub fn distinct(table: Table, runtime: &Runtime) -> Result<(Vec<Point>, Vec<u32>)> {
     let rows = table.rows();
     if rows > MOST_ROWS {
@@ -45,27 +47,34 @@ pub fn distinct(table: Table, runtime: &Runtime) -> Result<(Vec<Point>, Vec<u32>
     let mut originals = hashes(table, runtime)?;
     let mut points = filled(rows, Point { row: 0, weight: 0 })?;
     let last_slot = slots.len() - 1;
-    for row in 0..rows {
-        if row % ROWS_BETWEEN_CHECKS == 0 {
+    for (row, original) in originals.iter_mut().enumerate() {
+        if row.is_multiple_of(ROWS_BETWEEN_CHECKS) {
             runtime.check()?;
         }
-        let mut slot = originals[row] as usize & last_slot;
+        let mut slot = *original as usize & last_slot;
         while slots[slot] != u32::MAX && table.row(slots[slot]) != table.row(row as u32) {
             slot = (slot + 1) & last_slot;
         }
         let first = slots[slot].min(row as u32);
-        (slots[slot], originals[row]) = (first, first);
+        (slots[slot], *original) = (first, first);
         points[first as usize] = Point { row: first, weight: points[first as usize].weight + 1 };
     }
     points.retain(|point| point.weight > 0);
+    points.shrink_to_fit();
+    let originals = if points.len() < rows { originals } else { Vec::new() };
     Ok((points, originals))
 }
 
 fn hashes(table: Table, runtime: &Runtime) -> Result<Vec<u32>> {
-    let hash_rows = |rows: std::ops::Range<usize>| -> Result<Vec<u32>> {
-        rows.map(|row| hash(table.row(row as u32), row)).collect()
-    };
-    Ok(runtime.map(chunks(table.rows(), 8 * table.width), hash_rows)?.concat())
+    let mut hashes = filled(table.rows(), 0)?;
+    let share = (HASHED_VALUES / table.width).max(1);
+    runtime.map(hashes.chunks_mut(share).enumerate(), |(part, hashes)| {
+        for (hashed, row) in hashes.iter_mut().zip(part * share..) {
+            *hashed = hash(table.row(row as u32), row)?;
+        }
+        Ok(())
+    })?;
+    Ok(hashes)
 }
 
 fn hash(values: &[f64], row: usize) -> Result<u32> {

@@ -3,6 +3,7 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use super::points::filled;
 use super::space::{Meeting, Others, Space};
 use super::tile::Tile;
 use super::tree::{LEAF, Node, PerNode};
@@ -12,7 +13,8 @@ use crate::runtime::lock;
 /// For each point, the number of other rows nearer than `radius`.
 pub fn densities(space: &Space, radius: f64) -> Result<Vec<u32>> {
     let tree = &space.tree;
-    let counts: Vec<_> = (0..tree.leaves()).map(|_| Mutex::new([0; LEAF])).collect();
+    let mut densities = filled(tree.points.len(), 0)?;
+    let counts: Vec<_> = densities.chunks_mut(LEAF).map(Mutex::new).collect();
     let add = |leaf: usize, sums: [u32; LEAF]| {
         lock(&counts[leaf]).iter_mut().zip(sums).for_each(|(count, sum)| *count += sum);
     };
@@ -40,12 +42,10 @@ pub fn densities(space: &Space, radius: f64) -> Result<Vec<u32>> {
     };
     space.walk("densities", Others::Later, visit, drop)?;
 
-    let mut densities = Vec::with_capacity(tree.points.len());
     for (leaf, points) in tree.points.chunks(LEAF).enumerate() {
         let ancestors = shared.0.iter().enumerate().map(|(height, nodes)| &nodes[leaf >> height]);
         let common: u32 = ancestors.map(|count| count.load(Relaxed)).sum();
-        let counts = *lock(&counts[leaf]);
-        densities.extend(points.iter().zip(counts).map(|(p, count)| common + count + p.weight - 1));
+        add(leaf, std::array::from_fn(|i| points.get(i).map_or(0, |at| common + at.weight - 1)));
     }
     Ok(densities)
 }

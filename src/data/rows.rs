@@ -104,8 +104,8 @@ impl<'a> Rows<'a> {
         work: Work,
     ) -> impl ExactSizeIterator<Item = Range<usize>> + Send + use<F> {
         let (rows, panels) = (self.table.shape.rows, self.table.shape.rows.div_ceil(F::ROWS));
-        // Whole tiles where there are enough of them to share out.
-        let tiles = panels.div_ceil(self.tile_panels(work)).max(4);
+        // Each chunk has sums of its own to set up and merge, so it should hold a full tile.
+        let tiles = panels.div_ceil(MOST_PANELS).max(4);
         let count = chunks(panels, work.cost.saturating_mul(F::ROWS)).len().min(tiles);
         even_ranges(panels, count).map(move |p| p.start * F::ROWS..rows.min(p.end * F::ROWS))
     }
@@ -222,13 +222,14 @@ struct Filler<'r, 'a, F> {
     rows: &'r Rows<'a>,
     level: Level,
     scaler: Scaler,
+    staging: Vec<F>,
     raw: Vec<Line<F>>,
 }
 
 impl<'r, 'a, F: Real> Filler<'r, 'a, F> {
     fn new(rows: &'r Rows<'a>, level: Level) -> Self {
         let raw = Line::zeros(rows.table.width());
-        Self { rows, level, scaler: Scaler::new::<F>(&rows.scaling), raw }
+        Self { rows, level, scaler: Scaler::new::<F>(&rows.scaling), staging: Vec::new(), raw }
     }
 
     fn fill(
@@ -239,7 +240,7 @@ impl<'r, 'a, F: Real> Filler<'r, 'a, F> {
         findings: Option<&mut Findings>,
     ) {
         let Rows { table, scaling, .. } = self.rows;
-        table.gather(self.level, rows.clone(), &mut self.raw);
+        table.gather(self.level, rows.clone(), &mut self.staging, &mut self.raw);
         let all_present = table.gather_weights(rows.clone(), weights);
         if let Some(findings) = findings
             && with_simd!(self.level, simd => findings.would_grow(simd, scaling, &self.raw))

@@ -7,6 +7,8 @@ use crate::error::Result;
 use crate::runtime::Runtime;
 use crate::simd::{Lanes, Real, Simd, power_of_two_below, with_simd};
 
+const WIDE_ROW_COST: usize = 1 << 11;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ColumnStatistics {
     /// The weight of the rows that have a value here.
@@ -143,7 +145,10 @@ fn moments<S: Simd, F: Real>(simd: S, tile: &Tile<F>, k: usize, low: f64, high: 
     let unit = power_of_two_below::<F>(high / 2.0 - low / 2.0);
     let zero = Lanes::<S, F>::of(simd, 0.0);
     let (mut total, mut sum, mut squares) = (zero, zero, zero);
+    let mut ahead = tile.ahead.get();
     for (panel, weights) in tile.weights.iter().enumerate() {
+        ahead.tick(2);
+        ahead.tick(2);
         for step in 0..Lanes::<S, F>::STEPS {
             let x = Lanes::load(simd, &tile.panel(panel)[k], step);
             let weight = (!x.is_nan()).keep(Lanes::load(simd, weights, step));
@@ -152,6 +157,7 @@ fn moments<S: Simd, F: Real>(simd: S, tile: &Tile<F>, k: usize, low: f64, high: 
             squares = (weight * x).mul_add(x, squares);
         }
     }
+    tile.ahead.set(ahead);
     let total = total.sum();
     let mean = sum.sum() / total;
     [total, middle + mean * unit, (squares.sum() / total - mean * mean).max(0.0).sqrt() * unit]
@@ -160,8 +166,9 @@ fn moments<S: Simd, F: Real>(simd: S, tile: &Tile<F>, k: usize, low: f64, high: 
 impl Rows<'_> {
     /// Statistics of the scaled features, with `depth` extremes at each end.
     pub fn statistics_in<F: Real>(&self, depth: usize, runtime: &Runtime) -> Result<Statistics> {
-        // Every chunk has to find its own extremes first, so deep ones want longer chunks.
-        let work = Work { cost: 32usize.div_ceil(depth) * self.width(), scratch: 0, ticks: 0 };
+        // Every chunk must first find each column's extremes, so it needs many rows however wide.
+        let cost = 32usize.div_ceil(depth) * self.width();
+        let work = Work { cost: cost.min(WIDE_ROW_COST), scratch: 0, ticks: 4 * self.width() };
         let weight_unit = self.table.weight_unit();
         let of_chunk = |reader: &mut Reader<F>, chunk| {
             let mut part = Statistics::empty(self.width(), depth);

@@ -188,13 +188,14 @@ impl<'a> Table<'a> {
         &self,
         level: Level,
         rows: Range<usize>,
+        staging: &mut Vec<F>,
         mut panel: &mut [Line<F>],
     ) {
         for (view, &width) in self.views.iter().zip(&self.shape.widths) {
             let lines = panel.split_off_mut(..width).expect("a line for every column");
             with_array!(
                 view,
-                array => gather(level, array, rows.clone(), lines),
+                array => gather(level, array, rows.clone(), staging, lines),
                 cells => cells.gather(rows.clone(), lines)
             );
         }
@@ -212,12 +213,17 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// Fills `line` with the weights of `rows`, then zeros. Returns whether all are positive.
+    /// Fills `line`, which holds zeros or earlier weights, with the weights of `rows` and then
+    /// zeros. Returns whether all are positive.
+    #[inline]
     pub(super) fn gather_weights<F: Real>(&self, rows: Range<usize>, line: &mut Line<F>) -> bool {
         let full = rows.len() == F::ROWS;
         let Some(weights) = self.weights else {
-            *line = Line::filled(1.0);
-            line[rows.len()..].fill(F::of(0.0));
+            // A line that ends in 1 is all ones already.
+            if !full || line[F::ROWS - 1] != F::of(1.0) {
+                *line = Line::filled(1.0);
+                line[rows.len()..].fill(F::of(0.0));
+            }
             return full;
         };
         let factor = self.weight_unit.recip();
@@ -231,19 +237,35 @@ fn gather<T: Number, F: Real>(
     level: Level,
     array: &ArrayView2<T>,
     rows: Range<usize>,
+    staging: &mut Vec<F>,
     lines: &mut [Line<F>],
 ) {
-    if TypeId::of::<T>() == TypeId::of::<F>()
-        && let Some(values) = array.as_slice()
-    {
-        let values = bytemuck::cast_slice(&values[rows.start * lines.len()..]);
-        if with_simd!(level, simd => rows_to_panel(simd, values, lines.len(), lines)) {
-            return;
+    let width = lines.len();
+    let Some(values) = array.as_slice() else {
+        let block = array.slice(s![rows, ..]);
+        for (line, column) in lines.iter_mut().zip(block.columns()) {
+            let cells = ArrayViewMut1::from(&mut line[..column.len()]);
+            Zip::from(cells).and(column).for_each(|cell, value| *cell = F::of(value.value()));
         }
+        return;
+    };
+    let values = &values[rows.start * width..];
+    let convert = |to: &mut [F]| {
+        let pairs = to.iter_mut().zip(&values[..rows.len() * width]);
+        with_simd!(level, _simd => pairs.for_each(|(cell, value)| *cell = F::of(value.value())));
+    };
+    if let [line] = lines {
+        convert(line);
+    } else if TypeId::of::<T>() != TypeId::of::<F>()
+        || !transpose(level, bytemuck::cast_slice(values), lines)
+    {
+        // Room for whole vectors past the last row.
+        staging.resize(staging.len().max(F::ROWS * (width + 1)), F::of(0.0));
+        convert(staging);
+        transpose(level, staging, lines);
     }
-    let block = array.slice(s![rows, ..]);
-    for (line, column) in lines.iter_mut().zip(block.columns()) {
-        let cells = ArrayViewMut1::from(&mut line[..column.len()]);
-        Zip::from(cells).and(column).for_each(|cell, value| *cell = F::of(value.value()));
-    }
+}
+
+fn transpose<F: Real>(level: Level, values: &[F], lines: &mut [Line<F>]) -> bool {
+    with_simd!(level, simd => rows_to_panel(simd, values, lines.len(), lines))
 }

@@ -93,9 +93,11 @@ impl<'a> Rows<'a> {
         self.width
     }
 
-    /// Panels a power of two apart would all compete for the same places in the cache.
+    /// A panel is scaled in place, so it needs a line for every input column. Panels a power of
+    /// two apart would all compete for the same places in the cache.
     fn stride(&self) -> usize {
-        self.width + usize::from(self.width % 16 == 0)
+        let columns = self.scaling.columns.len();
+        columns + usize::from(columns.is_multiple_of(16))
     }
 
     /// Ranges of whole panels, cut by the shape alone.
@@ -111,7 +113,7 @@ impl<'a> Rows<'a> {
     }
 
     fn tile_panels(&self, work: Work) -> usize {
-        (MOST_TILE_LINES / (self.width + work.scratch + 1)).clamp(1, MOST_PANELS)
+        (MOST_TILE_LINES / (self.stride() + work.scratch)).clamp(1, MOST_PANELS)
     }
 
     /// Fills the packed copy, if one is allowed, so that later passes skip gathering and scaling.
@@ -130,8 +132,7 @@ impl<'a> Rows<'a> {
         let fill = |filler: &mut Filler<F>, (rows, lines): (Range<usize>, &mut [Line<F>])| {
             let mut weights = Line::filled(0.0);
             for (index, rows) in panel_rows::<F>(rows).enumerate() {
-                let panel = &mut lines[index * self.stride()..][..self.width];
-                filler.fill(rows, panel, &mut weights, None);
+                filler.fill(rows, &mut lines[index * self.stride()..], &mut weights, None);
             }
             Ok(())
         };
@@ -195,7 +196,7 @@ impl<F: Real> Reader<'_, '_, F> {
                 match &mut self.supply {
                     Supply::Packed(_) => _ = self.rows.table.gather_weights(rows, weights),
                     Supply::Filled(filler, lines) => {
-                        let panel = &mut lines[index * stride..][..width];
+                        let panel = &mut lines[index * stride..];
                         filler.fill(rows, panel, weights, findings.as_deref_mut());
                     }
                 }
@@ -221,15 +222,13 @@ impl<F: Real> Reader<'_, '_, F> {
 struct Filler<'r, 'a, F> {
     rows: &'r Rows<'a>,
     level: Level,
-    scaler: Scaler,
+    scaler: Scaler<'r, F>,
     staging: Vec<F>,
-    raw: Vec<Line<F>>,
 }
 
 impl<'r, 'a, F: Real> Filler<'r, 'a, F> {
     fn new(rows: &'r Rows<'a>, level: Level) -> Self {
-        let raw = Line::zeros(rows.table.width());
-        Self { rows, level, scaler: Scaler::new::<F>(&rows.scaling), staging: Vec::new(), raw }
+        Self { rows, level, scaler: Scaler::new(&rows.scaling), staging: Vec::new() }
     }
 
     fn fill(
@@ -240,16 +239,17 @@ impl<'r, 'a, F: Real> Filler<'r, 'a, F> {
         findings: Option<&mut Findings>,
     ) {
         let Rows { table, scaling, .. } = self.rows;
-        table.gather(self.level, rows.clone(), &mut self.staging, &mut self.raw);
+        let panel = &mut panel[..scaling.columns.len()];
+        table.gather(self.level, rows.clone(), &mut self.staging, panel);
         let all_present = table.gather_weights(rows.clone(), weights);
         if let Some(findings) = findings
-            && with_simd!(self.level, simd => findings.would_grow(simd, scaling, &self.raw))
+            && with_simd!(self.level, simd => findings.would_grow(simd, scaling, panel))
         {
             let rows = table.first_row + rows.start..table.first_row + rows.end;
             let place = Place { rows, weights, weight_unit: table.weight_unit() };
-            findings.note(scaling, &self.raw, place);
+            findings.note(scaling, panel, place);
         }
-        self.scaler.apply(self.level, &mut self.raw, (!all_present).then_some(weights), panel);
+        self.scaler.apply(self.level, panel, (!all_present).then_some(weights));
     }
 }
 

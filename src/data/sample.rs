@@ -7,7 +7,7 @@ use super::scaler::Scaler;
 use super::{Rows, zeros};
 use crate::error::Result;
 use crate::runtime::{Runtime, chunks};
-use crate::simd::{Line, Real};
+use crate::simd::{Line, Real, panel_to_rows};
 
 /// Which rows to take. Rows of weight 0 are never taken.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -89,20 +89,14 @@ impl Rows<'_> {
                 &indices[panels.start * f64::ROWS..indices.len().min(panels.end * f64::ROWS)];
             (part, rest.split_off_mut(..part.len() * self.width()).expect("room for every row"))
         });
-        let scaler = Scaler::new::<f64>(self.scaling());
-        let scratch = || (Line::zeros(self.table.width()), Line::zeros(self.width()));
-        let copy = |(raw, panel): &mut (Vec<_>, Vec<_>), (part, out): (&[usize], &mut [f64])| {
+        let scaler = Scaler::<f64>::new(self.scaling());
+        let scratch = || Line::zeros(self.table.width());
+        let copy = |panel: &mut Vec<_>, (part, out): (&[usize], &mut [f64])| {
             let blocks = out.chunks_mut((f64::ROWS * self.width()).max(1));
             for (indices, block) in part.chunks(f64::ROWS).zip(blocks) {
-                self.table.pick(indices, raw);
-                scaler.apply(runtime.level, raw, None, panel);
-                for (k, line) in panel.iter().enumerate() {
-                    block[k..]
-                        .iter_mut()
-                        .step_by(panel.len())
-                        .zip(&**line)
-                        .for_each(|(a, b)| *a = *b);
-                }
+                self.table.pick(indices, panel);
+                scaler.apply(runtime.level, panel, None);
+                panel_to_rows(&panel[..self.width()], block);
             }
             Ok(())
         };

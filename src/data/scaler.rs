@@ -7,72 +7,67 @@ use crate::simd::{Lanes, Level, Line, Real, Simd, power_of_two_below, with_simd}
 
 /// `(x * shrink + shift) * stretch`. The first factor is a power of two, so it rounds nothing and
 /// keeps the difference from overflowing.
-struct Feature {
+struct Feature<'a, F> {
     source: usize,
-    column: Column,
-    shrink: f64,
-    shift: f64,
-    stretch: f64,
+    /// The column, if it is first clipped or logged.
+    bent: Option<&'a Column>,
+    shrink: F,
+    shift: F,
+    stretch: F,
 }
 
-pub(super) struct Scaler {
+pub(super) struct Scaler<'a, F> {
     row_scalings: Vec<(Range<usize>, RowScaling)>,
-    features: Vec<Feature>,
+    features: Vec<Feature<'a, F>>,
 }
 
-impl Scaler {
-    pub fn new<F: Real>(scaling: &Scaling) -> Self {
-        let feature = |source: usize| {
-            let column = scaling.columns[source];
+impl<'a, F: Real> Scaler<'a, F> {
+    pub fn new(scaling: &'a Scaling) -> Self {
+        let mut features = Vec::with_capacity(scaling.columns.len());
+        features.extend(scaling.live_columns().map(|source| {
+            let column = &scaling.columns[source];
             let shrink = power_of_two_below::<F>(column.unit).recip();
-            let (shift, stretch) = (-column.origin * shrink, (column.unit * shrink).recip());
-            Feature { source, column, shrink, shift, stretch }
-        };
+            Feature {
+                source,
+                bent: (column.clips() || column.logarithm.is_some()).then_some(column),
+                shrink: F::of(shrink),
+                shift: F::of(-column.origin * shrink),
+                stretch: F::of((column.unit * shrink).recip()),
+            }
+        }));
         let views = scaling.input_ranges().into_iter().zip(&scaling.views);
-        Self {
-            row_scalings: views.filter_map(|(range, view)| Some((range, view.rows?))).collect(),
-            features: scaling.live_columns().map(feature).collect(),
-        }
+        let row_scalings = views.filter_map(|(range, view)| Some((range, view.rows?))).collect();
+        Self { row_scalings, features }
     }
 
-    /// Rows whose weight in `absent` is zero become zeros, so that no distance to them overflows.
-    pub fn apply<F: Real>(
-        &self,
-        level: Level,
-        raw: &mut [Line<F>],
-        absent: Option<&Line<F>>,
-        panel: &mut [Line<F>],
-    ) {
+    /// Scales a line for each input column in place, and moves the live ones to the front. Rows
+    /// whose weight in `absent` is zero become zeros, so that no distance to them overflows.
+    pub fn apply(&self, level: Level, panel: &mut [Line<F>], absent: Option<&Line<F>>) {
         for (columns, kind) in &self.row_scalings {
-            with_simd!(level, simd => scale_rows(simd, *kind, &mut raw[columns.clone()]));
+            with_simd!(level, simd => scale_rows(simd, *kind, &mut panel[columns.clone()]));
         }
-        with_simd!(level, simd => self.scale_columns(simd, raw, absent, panel));
+        with_simd!(level, simd => self.scale_columns(simd, panel, absent));
     }
 
     #[inline(always)]
-    fn scale_columns<S: Simd, F: Real>(
-        &self,
-        simd: S,
-        raw: &[Line<F>],
-        absent: Option<&Line<F>>,
-        panel: &mut [Line<F>],
-    ) {
-        for (line, feature) in panel.iter_mut().zip(&self.features) {
+    fn scale_columns<S: Simd>(&self, simd: S, panel: &mut [Line<F>], absent: Option<&Line<F>>) {
+        for (k, feature) in self.features.iter().enumerate() {
+            let Feature { source, bent, shrink, shift, stretch } = *feature;
             for step in 0..Lanes::<S, F>::STEPS {
-                let mut x = Lanes::load(simd, &raw[feature.source], step);
-                if feature.column.clips() {
-                    let (low, high) = (x.like(feature.column.low), x.like(feature.column.high));
+                let mut x = Lanes::load(simd, &panel[source], step);
+                if let Some(column) = bent {
+                    let (low, high) = (x.like(column.low), x.like(column.high));
                     x = x.lt(low).select(low, high.lt(x).select(high, x));
+                    if let Some(log) = column.logarithm {
+                        x = ((x - x.like(log.shift)) / x.like(log.width)).ln_1p();
+                    }
                 }
-                if let Some(log) = feature.column.logarithm {
-                    x = ((x - x.like(log.shift)) / x.like(log.width)).ln_1p();
-                }
-                x = x.mul_add(x.like(feature.shrink), x.like(feature.shift))
-                    * x.like(feature.stretch);
+                x = x.mul_add(Lanes::splat(simd, shrink), Lanes::splat(simd, shift))
+                    * Lanes::splat(simd, stretch);
                 if let Some(weights) = absent {
                     x = x.like(0.0).lt(Lanes::load(simd, weights, step)).keep(x);
                 }
-                x.store(line, step);
+                x.store(&mut panel[k], step);
             }
         }
     }

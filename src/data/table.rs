@@ -183,7 +183,7 @@ impl<'a> Table<'a> {
         &bytes[(rows.start * row).min(bytes.len())..(rows.end * row).min(bytes.len())]
     }
 
-    /// Copies at most a line's worth of `rows` into `panel`. Lanes beyond them keep stale values.
+    /// Copies at most a line's worth of `rows` into `panel`. Lanes beyond them may hold anything.
     pub(super) fn gather<F: Real>(
         &self,
         level: Level,
@@ -256,16 +256,16 @@ fn gather<T: Number, F: Real>(
     };
     if let [line] = lines {
         convert(line);
-    } else if TypeId::of::<T>() != TypeId::of::<F>()
-        || !transpose(level, bytemuck::cast_slice(values), lines)
-    {
-        // Room for whole vectors past the last row.
-        staging.resize(staging.len().max(F::ROWS * (width + 1)), F::of(0.0));
+    } else if TypeId::of::<T>() == TypeId::of::<F>() {
+        transpose(level, bytemuck::cast_slice(values), lines);
+    } else {
+        // Whole vectors can then be read from the last row too.
+        staging.resize(staging.len().max(rows.len() * width + F::ROWS), F::of(0.0));
         convert(staging);
         transpose(level, staging, lines);
     }
 }
 
-fn transpose<F: Real>(level: Level, values: &[F], lines: &mut [Line<F>]) -> bool {
-    with_simd!(level, simd => rows_to_panel(simd, values, lines.len(), lines))
+fn transpose<F: Real>(level: Level, values: &[F], lines: &mut [Line<F>]) {
+    with_simd!(level, simd => rows_to_panel(simd, values, lines.len(), lines));
 }

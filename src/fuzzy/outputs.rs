@@ -9,7 +9,7 @@ use super::{Model, Typicality, pass};
 use crate::data::{Findings, Reader, Rows};
 use crate::error::{Error, Result};
 use crate::runtime::Runtime;
-use crate::simd::{Lanes, Line, Real, Simd, with_simd};
+use crate::simd::{Lanes, Line, Real, Simd, panel_to_rows, with_simd};
 
 #[derive(Clone, Copy)]
 pub enum Output<'a> {
@@ -153,10 +153,7 @@ impl<F: Real> Panel<F> {
             pairs.for_each(|(to, &label)| *to = label.into() as i64);
         }
         for (table, lines) in outputs.tables.iter_mut().zip(self.lines.chunks_exact(clusters)) {
-            let block = table[first * clusters..][..rows * clusters].chunks_exact_mut(clusters);
-            for (lane, row) in block.enumerate() {
-                row.iter_mut().zip(lines).for_each(|(to, line)| *to = line[lane % F::ROWS]);
-            }
+            panel_to_rows(lines, &mut table[first * clusters..][..rows * clusters]);
         }
     }
 }

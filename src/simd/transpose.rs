@@ -1,4 +1,4 @@
-//! Moves values between lanes: rows into panels, and vectors into their sums.
+//! Moves values between lanes: between rows and panels, and from vectors to their sums.
 
 use fearless_simd::prelude::*;
 
@@ -9,24 +9,26 @@ use super::{Lanes, Line, Real};
 const MOST_LANES: usize = 16;
 
 /// Fills `panel` with the first [`Real::ROWS`] rows of `values`, which start `stride` apart.
-/// Returns `false`, doing nothing, unless `values` runs a vector's width past the last row.
+/// What lies past the end of `values` is zero.
 #[inline(always)]
 pub fn rows_to_panel<S: Simd, F: Real>(
     simd: S,
     values: &[F],
     stride: usize,
     panel: &mut [Line<F>],
-) -> bool {
+) {
     let width = Lanes::<S, F>::WIDTH;
-    if values.len() < (F::ROWS - 1) * stride + panel.len().next_multiple_of(width) {
-        return false;
-    }
     for row in (0..F::ROWS).step_by(width) {
         for (block, lines) in panel.chunks_mut(width).enumerate() {
-            let corner = &values[row * stride + block * width..];
             let mut square = [Vector::<S, F>::splat(simd, F::of(0.0)); MOST_LANES];
             for i in 0..width {
-                square[i] = Vector::<S, F>::from_slice(simd, &corner[i * stride..][..width]);
+                let start = (row + i) * stride + block * width;
+                if let Some(whole) = values.get(start..start + width) {
+                    square[i] = Vector::<S, F>::from_slice(simd, whole);
+                } else if start < values.len() {
+                    square[i] =
+                        Vector::<S, F>::from_slice(simd, &padded(&values[start..])[..width]);
+                }
             }
             // A perfect shuffle, log2(width) times over, is a transposition.
             for _ in 0..width.ilog2() {
@@ -43,7 +45,24 @@ pub fn rows_to_panel<S: Simd, F: Real>(
             }
         }
     }
-    true
+}
+
+#[cold]
+fn padded<F: Real>(values: &[F]) -> [F; MOST_LANES] {
+    std::array::from_fn(|lane| values.get(lane).copied().unwrap_or_default())
+}
+
+/// Fills the row-major `rows`, at most a line's worth, from `panel`.
+pub fn panel_to_rows<F: Real>(panel: &[Line<F>], rows: &mut [F]) {
+    // A few dozen lines at a time stay in the first-level cache.
+    for (block, lines) in panel.chunks(32).enumerate() {
+        for (lane, row) in rows.chunks_exact_mut(panel.len()).enumerate() {
+            row[32 * block..]
+                .iter_mut()
+                .zip(lines)
+                .for_each(|(to, line)| *to = line[lane % F::ROWS]);
+        }
+    }
 }
 
 /// The sum of each vector's lanes, for far less than summing them one by one.

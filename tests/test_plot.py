@@ -141,3 +141,16 @@ def test_wrong_arguments_are_named(iris):
         plot.weights(result, ax=Figure().subplots(2))
     with pytest.raises(ValueError, match="projection must be"):
         plot.clusters(result, iris[0], projection="umap")
+
+
+def test_a_scan_of_a_frame_shows_an_index_and_the_best_c(ax):
+    frame = pd.DataFrame(make_blobs(200, centers=4, random_state=2)[0], columns=["x", "y"])
+    scanned = vsfcm.scan(frame, range(2, 7))
+    assert scanned.best.feature_names == ("x", "y")
+    curve, mark = plot.scan(scanned, ax=ax).lines
+    assert_array_equal(curve.get_xydata().T, [range(2, 7), scanned.table[scanned.criterion]])
+    assert mark.get_xdata()[0] == scanned.best_c
+    other = plot.scan(scanned, "xie_beni", ax=Figure().subplots()).lines[0]
+    assert_array_equal(other.get_ydata(), scanned.table["xie_beni"])
+    with pytest.raises(ValueError, match="index must be one of"):
+        plot.scan(scanned, "c")

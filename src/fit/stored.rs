@@ -170,7 +170,7 @@ impl Stored {
         } else if self.0.contains_key("collaboration") {
             let views = Collaboration {
                 strength: self.number("collaboration", SHARE)?,
-                factors: self.take("view_factors", views, WEIGHT)?.to_vec(),
+                factors: self.take("view_factors", views, SHARE)?.to_vec(),
                 weights: self.take("view_weights", views, SHARE)?.to_vec(),
                 consensus: match self.number("geometric", FLAG)? {
                     1.0 => Consensus::Geometric,

@@ -54,26 +54,43 @@ impl Metric {
 
     #[inline(always)]
     fn length<const N: usize>(self, inputs: [&[f64]; N], side: impl Fn([f64; N]) -> f64) -> f64 {
-        let square = |values| (side(values) * self.scale) * (side(values) * self.scale);
         let (width, blocks) = (inputs[0].len(), inputs[0].len() / SUMS);
         let mut sum = 0.0;
         if blocks > 0 {
             let s = with_simd!(self.level, _simd => {
-                let inputs = inputs.map(|input| &input.as_chunks::<SUMS>().0[..blocks]);
                 let mut sums = [0.0; SUMS];
                 for block in 0..blocks {
-                    for (k, sum) in sums.iter_mut().enumerate() {
-                        *sum += square(inputs.map(|input| input[block][k]));
-                    }
+                    self.add_squares(&mut sums, inputs, block * SUMS, &side);
                 }
                 sums
             });
             sum = ((s[0] + s[1]) + (s[2] + s[3])) + ((s[4] + s[5]) + (s[6] + s[7]));
         }
-        for k in blocks * SUMS..width {
-            sum += square(inputs.map(|input| input[k]));
+        for feature in blocks * SUMS..width {
+            self.add_squares(std::array::from_mut(&mut sum), inputs, feature, &side);
         }
         sum.sqrt()
+    }
+
+    /// Plain loops, because `array::map` may not be inlined and would then run without vectors.
+    #[inline(always)]
+    fn add_squares<const N: usize, const M: usize>(
+        self,
+        sums: &mut [f64; M],
+        inputs: [&[f64]; N],
+        start: usize,
+        side: &impl Fn([f64; N]) -> f64,
+    ) {
+        let mut features = [[0.0; N]; M];
+        for (i, input) in inputs.iter().enumerate() {
+            for (values, &value) in features.iter_mut().zip(&input[start..start + M]) {
+                values[i] = value;
+            }
+        }
+        for (sum, values) in sums.iter_mut().zip(&features) {
+            let length = side(*values) * self.scale;
+            *sum += length * length;
+        }
     }
 }
 

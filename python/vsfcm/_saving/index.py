@@ -46,7 +46,8 @@ def _describe(index: Any, arrays: Arrays) -> dict[str, Any]:
 
     def part(inner: Any) -> dict[str, Any]:
         # A range within an index would not be bounded by the file's size.
-        return _describe(pd.Index(inner.array, inner.dtype), arrays)
+        is_range = isinstance(inner, pd.RangeIndex)
+        return _describe(pd.Index(inner.to_numpy()) if is_range else inner, arrays)
 
     entries: dict[str, Any]
     if isinstance(index, pd.RangeIndex):
@@ -64,7 +65,8 @@ def _describe(index: Any, arrays: Arrays) -> dict[str, Any]:
         entries = {"kind": "period", "values": put(index.asi8), "dtype": str(index.dtype)}
     elif isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex):
         zone = getattr(index, "tz", None)
-        entries = {"kind": "time", "values": put(index.values), "zone": zone and str(zone)}
+        times = index if zone is None else index.tz_convert(None)
+        entries = {"kind": "time", "values": put(times.to_numpy()), "zone": zone and str(zone)}
         entries["regular"] = index.freq is not None
     elif isinstance(index.dtype, np.dtype) and index.dtype.kind in "biuf":
         entries = {"kind": "numbers", "values": put(index.values)}

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.linalg import pinv
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
+from sklearn.metrics import euclidean_distances
 
 
 class Clustering(NamedTuple):
@@ -113,7 +114,7 @@ def _multiplicative_update(F, A, B, up=0, down=0):
 
 def _neighbour_graph(points, neighbours):
     """Joins two points if either is among the other's nearest; ties go by index."""
-    distances = cdist(points, points, "sqeuclidean")
+    distances = euclidean_distances(points, squared=True)
     # Otherwise rounding errors would break the ties.
     distances = np.round(distances / (distances.max() or 1), 12)
     np.fill_diagonal(distances, np.inf)

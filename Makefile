@@ -9,7 +9,7 @@ DATA_OPTION := $(if $(DATA),--data $(DATA))
 export VIRTUAL_ENV := $(abspath $(VENV))
 export PYO3_PYTHON := $(VIRTUAL_ENV)/bin/python
 
-.PHONY: demo test lint bench bench-kernels paper wheel develop
+.PHONY: demo test lint bench bench-scale bench-kernels paper wheel develop
 .PRECIOUS: $(VENV)/has-%
 
 demo: develop
@@ -32,6 +32,9 @@ bench: develop $(VENV)/has-bench
 	$(BIN)/python benches/speed.py
 	$(BIN)/python benches/speed_density.py
 	$(BIN)/python benches/speed_metrics.py
+
+bench-scale: develop $(VENV)/has-scale
+	$(BIN)/python benches/scale.py
 
 bench-kernels:
 	cargo bench

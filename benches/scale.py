@@ -21,9 +21,9 @@ import dask.array as da
 import numpy as np
 import psutil
 from distributed import Client, LocalCluster, wait
-from timing import best_times, milliseconds, print_table
 
 import vsfcm
+from timing import best_times, milliseconds, print_table
 
 D, C = 16, 8
 CENTERS = np.random.default_rng(0).uniform(-10, 10, (C, D))

@@ -10,9 +10,9 @@ import warnings
 
 import numpy as np
 import pytest
-from hostile import ABOVE_ONE, EXTREMES, PARAMETERS, Hostile
 
 import vsfcm
+from hostile import ABOVE_ONE, EXTREMES, PARAMETERS, Hostile
 from vsfcm import metrics
 
 SEEDS = range(*map(int, os.environ.get("VSFCM_HOSTILE_SEEDS", "0:400").split(":")))

@@ -204,6 +204,15 @@ def test_a_lazy_result_summarises_prints_pickles_and_predicts_rows_in_memory():
     assert_same(pickle.loads(pickle.dumps(vsfcm.fit(da.from_array(X, 250), 3, **FIXED))), eager)
 
 
+def test_scan_fits_lazily_and_judges_as_in_memory():
+    rows = np.ma.masked_array(X, np.eye(600, 5, -300))
+    lazy, eager = (
+        vsfcm.scan(given, [2, 3], missing="ignore") for given in (da.from_array(rows, UNEVEN), rows)
+    )
+    assert_allclose(lazy.table["score"], eager.table["score"], atol=1e-7)
+    assert_same(lazy.best, eager.best, 1e-7)
+
+
 def spoiled(value, *rows):
     copy = X.copy()
     copy[list(rows), 3] = value
@@ -258,6 +267,11 @@ GATHERERS = {
     "partition_entropy": metrics.partition_entropy,
     "classification_rate": lambda rows: metrics.classification_rate(Y, rows[:, 0]),
     "sammon": metrics.sammon,
+    "scan's weights": lambda rows: vsfcm.scan(X, [2], sample_weight=rows[:, 0]),
+    "estimator": lambda rows: vsfcm.VSFCM().fit(rows),
+    "estimator's views": lambda rows: vsfcm.CoMVFCM().fit([X, rows]),
+    "estimator's predict": lambda rows: vsfcm.FuzzyCMeans().fit(X).predict(rows),
+    "plot": lambda rows: vsfcm.plot.clusters(vsfcm.fit(X, 3), rows),
 }
 
 

@@ -6,10 +6,14 @@
 import os
 import pickle
 import re
+import tempfile
 import warnings
 
+import dask
+import dask.array as da
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
 import vsfcm
 from hostile import ABOVE_ONE, EXTREMES, PARAMETERS, Hostile
@@ -26,7 +30,7 @@ NAMES = [
     *FIT_KEYWORDS,
     *(name for parameters in PARAMETERS.values() for name in parameters),
     *("X", "c", "y", "views?", "row", "method", "max_iter", "cutoff", "progress", "sample_size"),
-    *("memberships", "centers", "labels", "n_features", "n_clusters", "c_values", "result"),
+    *("memberships", "centers", "labels", "n_features", "n_clusters", "cs", "result"),
 ]
 NAMED = re.compile(rf"\b({'|'.join(NAMES)})\b")
 
@@ -78,6 +82,10 @@ def assert_predicts(result, rows):
         assert ((typicality >= 0) & (typicality <= 1)).all(), "typicality lies in [0, 1]"
 
 
+def for_one_view(keywords):
+    return {name: x[0] if isinstance(x, list) else x for name, x in keywords.items()}
+
+
 def fit_and_predict(draw, multiview):
     n, gaps = draw.rows(), draw.chance(0.2)
     widths = [draw.width() for _ in range(draw.choice([1, 2, 2, 3]) if multiview else 1)]
@@ -92,7 +100,7 @@ def fit_and_predict(draw, multiview):
         )
     else:
         held, new = held[0], new[0]
-        keywords = {name: x[0] if isinstance(x, list) else x for name, x in keywords.items()}
+        keywords = for_one_view(keywords)
         result = attempt(vsfcm.fit, **draw.spoiled({"X": held, **keywords}, FIT_KEYWORDS))
     if result is not None:
         assert_valid(result)
@@ -155,13 +163,78 @@ def indices(draw):
     return value
 
 
-CALLS = [fit, fit_multiview, density, indices]
+def small_fit(draw, methods=SINGLE_VIEW):
+    """Rows and keywords that a fit is likely to accept."""
+    n, gaps = draw.choice([8, 13, 33, 65]), draw.chance(0.2)
+    X, c = draw.values(n, draw.width(), gaps), draw.choice([1, 2, 2, 3])
+    keywords = for_one_view(draw.keywords(draw.choice(methods), [X], c))
+    return X, c, keywords | {"missing": "ignore" if gaps else "raise"}
+
+
+def scan(draw):
+    X, c, keywords = small_fit(draw)
+    keywords |= {"X": draw.held(X), "cs": draw.choice([[2], [c, 4], range(2, 5)])}
+    keywords |= {"init": "auto", "viewpoints": "auto"}
+    scanned = attempt(vsfcm.scan, **draw.spoiled(keywords, FIT_KEYWORDS))
+    if scanned is not None:
+        assert_valid(scanned.best)
+        assert not np.isnan(list(scanned.table.values())).any(), "indices are numbers"
+    return scanned
+
+
+def estimators(draw):
+    kinds = {"vsfcm": vsfcm.VSFCM, "fcm": vsfcm.FuzzyCMeans, "co-mvfcm": vsfcm.CoMVFCM}
+    X, c, keywords = small_fit(draw, ["vsfcm", "fcm"])
+    estimator, rows = kinds[draw.choice([keywords["method"], "co-mvfcm"])](), draw.held(X)
+    known = estimator.get_params().keys() - {"progress"}
+    settings = {name: value for name, value in keywords.items() if name in known}
+    estimator.set_params(**draw.spoiled(settings | {"n_clusters": c}, sorted(known)))
+    if attempt(estimator.fit, rows, sample_weight=keywords.get("sample_weight")) is None:
+        return None
+    assert_memberships(estimator.memberships_, "fcm")
+    for use in (estimator.predict_proba, estimator.transform, estimator.score):
+        values = attempt(use, draw.choice([rows, draw.table(5, X.shape[1])]))
+        assert values is None or not np.isnan(values).any(), f"{use.__name__} gives numbers"
+    return estimator
+
+
+def dask_arrays(draw):
+    X, c, keywords = small_fit(draw)
+    chunks = tuple(
+        tuple(np.diff([0, *sorted(draw.choices(range(n + 1), k=2)), n]).tolist()) for n in X.shape
+    )
+    rows = da.from_array(X.astype(draw.choice(["f8", "f8", "f4"])), chunks)
+    with dask.config.set(scheduler="synchronous"):
+        result = attempt(vsfcm.fit, rows, c, **keywords)
+        if result is not None:
+            assert np.isfinite(result.centers).all(), "centres are finite"
+            if (u := attempt(result.memberships.compute)) is not None:
+                assert_memberships(u, keywords["method"])
+    return result
+
+
+def saving_and_plots(draw):
+    X, c, keywords = small_fit(draw)
+    if (result := attempt(vsfcm.fit, X, c, **keywords)) is None:
+        return None
+    with tempfile.TemporaryDirectory() as folder:
+        result.save(path := os.path.join(folder, "result.npz"))
+        assert_valid(vsfcm.load(path))
+    assert len(result.to_frame()) == len(X)
+    plot = draw.choice(["clusters", "weights", "profiles", "convergence"])
+    arguments = (result, X) if plot == "clusters" else (result,)
+    return attempt(getattr(vsfcm.plot, plot), *arguments, ax=Figure().subplots())
+
+
+#: Slower calls take every n-th seed.
+CALLS = {fit: 1, fit_multiview: 2, density: 1, indices: 1, estimators: 4, scan: 8}
+CALLS |= {dask_arrays: 16, saving_and_plots: 16}
 
 
 @pytest.mark.parametrize("call", CALLS)
 def test_hostile_input_gives_a_valid_result_or_a_clear_refusal(call):
-    accepted = 0
-    for seed in SEEDS:
+    seeds, accepted = SEEDS[:: CALLS[call]], 0
+    for seed in seeds:
         try:
             with np.errstate(all="ignore"):
                 accepted += call(Hostile(seed)) is not None
@@ -169,4 +242,4 @@ def test_hostile_input_gives_a_valid_result_or_a_clear_refusal(call):
             error.add_note(f"VSFCM_HOSTILE_SEEDS={seed}:{seed + 1}")
             raise
     # Refusing everything would pass all the rest.
-    assert accepted >= len(SEEDS) // 3
+    assert accepted >= len(seeds) // 3

@@ -17,8 +17,8 @@ def refuse_lazy(X: object, argument: str) -> None:
     if is_dask_array(X):
         raise TypeError(
             f"{argument} is a Dask array, but this needs all of it in memory; pass "
-            f"{argument}.compute() or a sample of its rows. vsfcm.fit, vsfcm.fit_multiview and "
-            "their results' predictions take Dask arrays as they are"
+            f"{argument}.compute() or a sample of its rows. fit, fit_multiview, scan and "
+            "a result's predictions take a Dask array of rows as it is"
         )
     raise TypeError(
         f"{argument} is a lazy {type(X).__name__}; pass {argument}.compute(), or give vsfcm.fit "

@@ -16,9 +16,10 @@ from vsfcm._call import Call
 from vsfcm._evaluated import fill_gaps
 from vsfcm._fit import fit
 from vsfcm._keywords import row_weights
+from vsfcm._lazy import is_dask_array, refuse_lazy
 from vsfcm._predict import new_table
 from vsfcm._result import Result
-from vsfcm._table import Table, as_table
+from vsfcm._table import Table, as_numbers, as_table
 
 #: Fits are judged on this many cells, but at least on as many rows as the silhouette compares.
 _CELLS = 2**21
@@ -83,7 +84,8 @@ def scan(X: object, cs: Iterable[int] = range(2, 11), **keywords: Any) -> Scan:
     counts = sorted({whole_number("each of cs", c, 2) for c in cs})
     if not counts:
         raise ValueError(f"cs must hold a number of clusters, as range(2, 11) does; got {cs!r}")
-    sample, weights = _sample(as_table(X), keywords.get("sample_weight"))
+    refuse_lazy(keywords.get("sample_weight"), "sample_weight")
+    sample, weights = _sample(as_table(X, streamed=True), keywords.get("sample_weight"))
     rows: list[dict[str, float]] = []
     # Largest first: if the data has too few rows for it, that shows at once.
     for c in reversed(counts):
@@ -110,8 +112,10 @@ def _sample(table: Table, sample_weight: object) -> tuple[Table, NDArray[np.floa
     count = min(n_rows, max(_SILHOUETTE_ROWS, _CELLS // table.views[0].values.shape[1]))
     places = np.sort(np.random.default_rng(0).choice(n_rows, count, replace=False))
     places = places if present is None else present[places]
-    views = (view._replace(values=np.asarray(view.values[places])) for view in table.views)
-    return Table(tuple(views)), weights[places]
+    view = table.views[0]
+    rows: Any = view.values[places]
+    rows = as_numbers(rows.compute() if is_dask_array(rows) else rows, view.argument)
+    return Table((view._replace(values=rows),)), weights[places]
 
 
 def _judge(

@@ -28,7 +28,8 @@ pub enum Error {
     Input { row: Option<usize>, column: usize, problem: String },
     #[error(
         "c={clusters} clusters need as many distinct rows, but the data has only {distinct}; \
-         lower c, or transpose the table if its samples are columns (rows are samples)"
+         lower c, or transpose the table if its samples are columns (rows are samples). \
+         Rows also count as equal if one huge value leaves their differences to rounding"
     )]
     TooFewRows { clusters: usize, distinct: usize },
     #[error("cannot allocate {:.2} GiB of working memory", *bytes as f64 / (1u64 << 30) as f64)]

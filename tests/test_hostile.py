@@ -7,7 +7,9 @@ import os
 import pickle
 import re
 import tempfile
+import traceback
 import warnings
+from pathlib import Path
 
 import dask
 import dask.array as da
@@ -43,7 +45,11 @@ def attempt(function, *arguments, **keywords):
             warnings.simplefilter("ignore", vsfcm.VSFCMWarning)
             return function(*arguments, **keywords)
     except (ValueError, TypeError) as error:
-        if not NAMED.search(str(error)):
+        # The estimators leave the checks of shape to scikit-learn, whose wording its users know.
+        is_sklearns = (
+            "sklearn" in Path(traceback.extract_tb(error.__traceback__)[-1].filename).parts
+        )
+        if not (is_sklearns or NAMED.search(str(error))):
             raise
         return None
 
@@ -75,7 +81,7 @@ def assert_valid(result):
 def assert_predicts(result, rows):
     if (u := attempt(result.predict_proba, rows)) is not None:
         assert_memberships(u, result.params["method"])
-        assert result.predict(rows).shape == (len(u),)
+        assert attempt(result.predict, rows).shape == (len(u),)
     if (distances := attempt(result.distances, rows)) is not None:
         assert not np.isnan(distances).any(), "distances are numbers"
     if (typicality := attempt(result.typicality, rows)) is not None:
@@ -218,10 +224,12 @@ def saving_and_plots(draw):
     if (result := attempt(vsfcm.fit, X, c, **keywords)) is None:
         return None
     with tempfile.TemporaryDirectory() as folder:
-        result.save(path := os.path.join(folder, "result.npz"))
+        result.save(path := Path(folder, "result.npz"))
         assert_valid(vsfcm.load(path))
     assert len(result.to_frame()) == len(X)
-    plot = draw.choice(["clusters", "weights", "profiles", "convergence"])
+    # No axis of Matplotlib's can span the whole range of floats.
+    maps = [] if (np.abs(X) > 1e300).any() else ["clusters"]
+    plot = draw.choice([*maps, "weights", "profiles", "convergence"])
     arguments = (result, X) if plot == "clusters" else (result,)
     return attempt(getattr(vsfcm.plot, plot), *arguments, ax=Figure().subplots())
 

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+from typing import Any
+
 import numpy as np
 
 LARGEST_WHOLE_NUMBER = 2**63 - 1
@@ -14,3 +17,11 @@ def whole_number(name: str, got: object, least: int) -> int:
     if not least <= got <= LARGEST_WHOLE_NUMBER:
         raise ValueError(f"{name} must be an integer of at least {least}, below 2**63; got {got}")
     return int(got)
+
+
+def as_float(number: Any) -> float:
+    """An integer too large for a float becomes infinite, and so is refused like infinity."""
+    try:
+        return float(number)
+    except OverflowError:
+        return math.inf if number > 0 else -math.inf

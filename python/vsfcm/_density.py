@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsfcm import _core
-from vsfcm._arguments import whole_number
+from vsfcm._arguments import as_float, whole_number
 from vsfcm._call import Call, Progress
 from vsfcm._table import as_table
 
@@ -97,7 +97,7 @@ def density_peaks(
     if isinstance(cutoff, str) and cutoff == "auto":
         distance = None
     elif isinstance(cutoff, Real) and not isinstance(cutoff, bool):
-        distance = float(cutoff)
+        distance = as_float(cutoff)
     else:
         error = ValueError if isinstance(cutoff, str) else TypeError
         raise error(f'cutoff must be "auto" or a finite distance above 0, got {cutoff!r}')

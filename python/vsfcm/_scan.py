@@ -79,7 +79,7 @@ def scan(X: object, cs: Iterable[int] = range(2, 11), **keywords: Any) -> Scan:
     **keywords
         Those of `fit`.
     """
-    if not isinstance(cs, Iterable):
+    if not np.iterable(cs):
         raise TypeError(f"cs must be several numbers of clusters, such as range(2, 11); got {cs!r}")
     counts = sorted({whole_number("each of cs", c, 2) for c in cs})
     if not counts:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsfcm import _core
-from vsfcm._arguments import whole_number
+from vsfcm._arguments import as_float, whole_number
 from vsfcm._call import Call, Progress
 from vsfcm._evaluated import fill_gaps, memberships_of
 from vsfcm._labels import label_codes
@@ -239,7 +239,7 @@ def _scatter_indices(
     given = as_table(centers, "centers", wanted=table.views[0].columns)
     places = given.arrays[0].astype(np.float64)
     with Call(table, n_threads, progress=False) as call:
-        return _core.scatter_indices(call, table.arrays[0], shares.arrays[0], places, float(m))
+        return _core.scatter_indices(call, table.arrays[0], shares.arrays[0], places, as_float(m))
 
 
 def _partition_indices(shares: Table, n_threads: int | None) -> tuple[float, float]:

@@ -54,7 +54,9 @@ pub fn fit(source: &mut dyn Source, settings: Settings, runtime: &Runtime) -> Re
         Some(model) => problem.iterate(method, model)?,
         None => problem.solve(method, start.centers.clone(), start.m)?,
     };
-    if !solution.model.centers.iter().chain(&solution.moments.cost).all(|x| x.is_finite()) {
+    if !solution.model.centers.iter().chain(&solution.moments.cost).all(|x| x.is_finite())
+        || solution.history.iter().any(|objective| objective.is_nan())
+    {
         let problem = "the fit overflowed; bring the method's parameters nearer their defaults";
         return Err(Error::Value(problem.into()));
     }

@@ -81,9 +81,13 @@ class FuzzyClusterer(
             self.result_._layout.by_view(table.arrays),
             row_weights(sample_weight, table),
         )
-        shares = self.result_.predict_proba(rows) ** self.m_
-        costs = np.einsum("ij,ij->i", shares, self.result_.distances(rows), dtype=np.float64)
-        return -float(costs.sum() if weights is None else costs @ weights)
+        shares = np.power(self.result_.predict_proba(rows), self.m_, dtype=np.float64)
+        if weights is not None:
+            shares *= weights[:, np.newaxis]
+        # In huge units a distance may be infinite, which a share of 0 must not turn into NaN.
+        with np.errstate(over="ignore"):
+            np.multiply(shares, self.result_.distances(rows), out=shares, where=shares != 0)
+            return -float(shares.sum())
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

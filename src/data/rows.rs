@@ -147,7 +147,9 @@ impl<'a> Rows<'a> {
             Some(packed) => Supply::Packed(packed.get()),
             None => Supply::Filled(Filler::new(self, level), Line::zeros(panels * self.stride())),
         };
-        let check_every = CHECK_COST.div_ceil(work.cost.saturating_mul(panels * F::ROWS).max(1));
+        // However cheap the kernel claims to be, every cell has to be read.
+        let cost = work.cost.max(16 * self.table.width());
+        let check_every = CHECK_COST.div_ceil(cost.saturating_mul(panels * F::ROWS).max(1));
         Reader { rows: self, supply, weights: Line::zeros(panels), check_every, ticks: work.ticks }
     }
 }

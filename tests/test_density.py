@@ -72,6 +72,13 @@ def test_deep_trees_agree_with_the_reference(kind, d, method):
     assert_matches(getattr(vsfcm, method)(X, 5), getattr(reference, method)(X, 5))
 
 
+@pytest.mark.parametrize("kind", ["uniform", "grid"])
+def test_a_walk_that_ends_short_adds_the_farthest_rows(kind):
+    X = KINDS[kind](np.random.default_rng(0), 600, 2)
+    c = min(400, len(np.unique(X, axis=0)))
+    assert_matches(vsfcm.cdci(X, c), reference.cdci(X, c))
+
+
 def test_rows_too_wide_to_keep_packed_agree_with_the_reference():
     X = KINDS["grid"](np.random.default_rng(0), 200, 6)
     wide = np.zeros((200, 60_000))

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use super::metric::smaller;
 use super::space::Space;
+use super::tree::{LEAF, Node};
 use crate::error::Result;
 use crate::runtime::chunks;
 
@@ -59,19 +60,28 @@ pub fn add_farthest(space: &Space, taken: &mut Vec<usize>, count: usize) -> Resu
     }
     let tree = &space.tree;
     let mut gaps = vec![f64::INFINITY; tree.points.len()];
-    let share = gaps.len().div_ceil(chunks(gaps.len(), 4 * tree.table.width + 64).len());
+    // Each leaf's gaps, and its farthest point as a key that sorts by gap and then by row.
+    let unknown = (f64::INFINITY.to_bits(), Reverse(0), 0);
+    let mut leaves: Vec<_> = gaps.chunks_mut(LEAF).map(|gaps| (gaps, unknown)).collect();
+    let share = leaves.len().div_ceil(chunks(leaves.len(), 4 * LEAF * tree.table.width).len());
     for next in 0..count - 1 {
         let center = taken[next];
-        let shrink = |(part, gaps): (usize, &mut [f64])| {
-            let keys = gaps.iter_mut().zip(part * share..).map(|(gap, point)| {
-                *gap = smaller(*gap, tree.distance(point, center));
-                (gap.to_bits(), Reverse(tree.points[point].row), point)
-            });
-            Ok(keys.max())
-        };
-        let farthest = space.runtime.map(gaps.chunks_mut(share).enumerate(), shrink)?;
+        let around = tree.boxes.at(Node::leaf(center / LEAF));
+        space.runtime.map(leaves.chunks_mut(share).enumerate(), |(part, leaves)| {
+            for ((gaps, farthest), leaf) in leaves.iter_mut().zip(part * share..) {
+                let near = tree.metric.span(around, tree.boxes.at(Node::leaf(leaf))).near;
+                if near < f64::from_bits(farthest.0) {
+                    let keys = gaps.iter_mut().zip(tree.points_of(leaf)).map(|(gap, point)| {
+                        *gap = smaller(*gap, tree.distance(point, center));
+                        (gap.to_bits(), Reverse(tree.points[point].row), point)
+                    });
+                    *farthest = keys.max().unwrap_or(unknown);
+                }
+            }
+            Ok(())
+        })?;
         if next + 1 == taken.len() {
-            taken.extend(farthest.into_iter().flatten().max().map(|key| key.2));
+            taken.extend(leaves.iter().map(|leaf| leaf.1).max().map(|key| key.2));
         }
     }
     Ok(())

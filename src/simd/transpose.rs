@@ -21,13 +21,12 @@ pub fn rows_to_panel<S: Simd, F: Real>(
     for row in (0..F::ROWS).step_by(width) {
         for (block, lines) in panel.chunks_mut(width).enumerate() {
             let mut square = [Vector::<S, F>::splat(simd, F::of(0.0)); MOST_LANES];
-            for i in 0..width {
+            for (i, vector) in square[..width].iter_mut().enumerate() {
                 let start = (row + i) * stride + block * width;
                 if let Some(whole) = values.get(start..start + width) {
-                    square[i] = Vector::<S, F>::from_slice(simd, whole);
+                    *vector = Vector::<S, F>::from_slice(simd, whole);
                 } else if start < values.len() {
-                    square[i] =
-                        Vector::<S, F>::from_slice(simd, &padded(&values[start..])[..width]);
+                    *vector = Vector::<S, F>::from_slice(simd, &padded(&values[start..])[..width]);
                 }
             }
             // A perfect shuffle, log2(width) times over, is a transposition.

@@ -2,6 +2,7 @@
 
 use crate::error::Result;
 use crate::runtime::Runtime;
+use crate::simd::with_simd;
 
 /// Lighter rows' costs would vanish in `f32`.
 const LEAST_WEIGHT: f64 = 1e-9;
@@ -12,6 +13,8 @@ struct Groups {
     costs: Vec<f32>,
     weights: Vec<f32>,
     alive: Vec<usize>,
+    /// 0 for a group that is alive, else infinity, so that whole rows can be searched at once.
+    absence: Vec<f32>,
 }
 
 /// Labels from 0 to `clusters - 1`, given the rows' squared distances to each other.
@@ -24,15 +27,20 @@ pub fn labels(
     let mut groups = Groups::new(squares, weights);
     let (mut chain, mut merges) = (Vec::new(), Vec::new());
     while groups.alive.len() > 1 {
-        let tip = chain.pop().unwrap_or(groups.alive[0]);
-        let (nearest, cost) = groups.nearest(tip);
-        match chain.pop_if(|previous| groups.row(tip)[*previous] <= cost) {
-            Some(previous) => {
+        let (tip, reached) = chain.pop().unwrap_or((groups.alive[0], f32::INFINITY));
+        let (nearest, cost) = with_simd!(runtime.level, _simd => groups.nearest(tip));
+        // Costs fall strictly along the chain, so it ends even if rounding makes them asymmetric.
+        match chain.pop_if(|_| reached <= cost) {
+            Some((previous, _)) => {
                 runtime.check()?;
-                merges.push((cost, tip.min(previous), tip.max(previous)));
-                groups.merge(tip.min(previous), tip.max(previous));
+                let (kept, gone) = (tip.min(previous), tip.max(previous));
+                merges.push((cost, kept, gone));
+                with_simd!(runtime.level, _simd => groups.merge(kept, gone));
+                if chain.iter().any(|&(group, _)| group == kept || group == gone) {
+                    chain.clear();
+                }
             }
-            None => chain.extend([tip, nearest]),
+            None => chain.extend([(tip, reached), (nearest, cost)]),
         }
     }
     // A group goes by its first row, so a row's parent has its label before the row needs it.
@@ -54,46 +62,44 @@ impl Groups {
         let weights: Vec<_> =
             weights.iter().map(|weight| (weight / heaviest).max(LEAST_WEIGHT) as f32).collect();
         let count = weights.len();
-        // Chains end only if costs are symmetric to the last bit.
-        for a in 0..count {
-            for b in 0..a {
-                let cost =
-                    costs[a * count + b] * weights[a] * weights[b] / (weights[a] + weights[b]);
-                (costs[a * count + b], costs[b * count + a]) = (cost, cost);
-            }
-            costs[a * count + a] = f32::INFINITY;
+        for (group, (row, own)) in costs.chunks_exact_mut(count).zip(&weights).enumerate() {
+            row.iter_mut()
+                .zip(&weights)
+                .for_each(|(cost, other)| *cost *= own * other / (own + other));
+            row[group] = f32::INFINITY;
         }
-        Self { costs, weights, alive: (0..count).collect() }
+        Self { costs, weights, alive: (0..count).collect(), absence: vec![0.0; count] }
     }
 
-    fn row(&self, group: usize) -> &[f32] {
-        &self.costs[group * self.weights.len()..][..self.weights.len()]
-    }
-
+    /// Costs are not negative, so their bits sort as they do; integer minima vectorise.
+    #[inline(always)]
     fn nearest(&self, group: usize) -> (usize, f32) {
-        let (row, mut best) = (self.row(group), (group, f32::INFINITY));
-        for &other in &self.alive {
-            if row[other] < best.1 {
-                best = (other, row[other]);
-            }
-        }
-        best
+        let row = &self.costs[group * self.weights.len()..];
+        let keys =
+            row.iter().zip(&self.absence).zip(0..).map(|((cost, absence), other): (_, u64)| {
+                u64::from((cost + absence).to_bits()) << 32 | other
+            });
+        let least = keys.fold(u64::MAX, u64::min);
+        (least as u32 as usize, f32::from_bits((least >> 32) as u32))
     }
 
     /// Lance and Williams's update.
+    #[inline(always)]
     fn merge(&mut self, kept: usize, gone: usize) {
-        let Self { costs, weights, alive } = self;
-        let (count, between) = (weights.len(), costs[kept * weights.len() + gone]);
-        alive.retain(|&group| group != gone);
-        for &other in alive.iter().filter(|&&other| other != kept) {
-            let (a, b, weight) =
-                (costs[kept * count + other], costs[gone * count + other], weights[other]);
-            let sum =
-                (weights[kept] + weight) * a + (weights[gone] + weight) * b - weight * between;
-            // Rounding must not bring the merged group nearer than both of its parts.
-            let cost = (sum / (weights[kept] + weights[gone] + weight)).max(a.min(b));
-            (costs[kept * count + other], costs[other * count + kept]) = (cost, cost);
+        let Self { costs, weights, alive, absence } = self;
+        let (count, own, joining) = (weights.len(), weights[kept], weights[gone]);
+        let (before, after) = costs.split_at_mut(gone * count);
+        let row = &mut before[kept * count..][..count];
+        let between = row[gone];
+        for ((a, b), weight) in row.iter_mut().zip(&*after).zip(&*weights) {
+            let sum = (own + weight) * *a + (joining + weight) * b - weight * between;
+            // Rounding must not put this merge's successors before it.
+            *a = (sum / (own + joining + weight)).max(between);
         }
-        weights[kept] += weights[gone];
+        alive.remove(alive.partition_point(|&group| group < gone));
+        for &other in &*alive {
+            costs[other * count + kept] = costs[kept * count + other];
+        }
+        (weights[kept], absence[gone]) = (own + joining, f32::INFINITY);
     }
 }

@@ -9,7 +9,7 @@ DATA_OPTION := $(if $(DATA),--data $(DATA))
 export VIRTUAL_ENV := $(abspath $(VENV))
 export PYO3_PYTHON := $(VIRTUAL_ENV)/bin/python
 
-.PHONY: demo test lint bench bench-scale bench-kernels paper wheel develop
+.PHONY: demo test lint bench bench-scale bench-kernels paper quality wheel develop
 .PRECIOUS: $(VENV)/has-%
 
 demo: develop
@@ -42,6 +42,9 @@ bench-kernels:
 paper: develop $(VENV)/has-paper
 	$(BIN)/python benches/paper.py $(DATA_OPTION)
 	$(BIN)/python benches/paper_multiview.py $(DATA_OPTION)
+
+quality: develop $(VENV)/has-quality
+	$(BIN)/python benches/quality.py $(DATA_OPTION)
 
 # Linking with Zig makes the wheel run on any Linux from manylinux2014 on.
 wheel: $(VENV)/has-wheel

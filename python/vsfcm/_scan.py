@@ -79,13 +79,10 @@ def scan(X: object, cs: Iterable[int] = range(2, 11), **keywords: Any) -> Scan:
     **keywords
         Those of `fit`.
     """
-    if not np.iterable(cs):
-        raise TypeError(f"cs must be several numbers of clusters, such as range(2, 11); got {cs!r}")
-    counts = sorted({whole_number("each of cs", c, 2) for c in cs})
-    if not counts:
-        raise ValueError(f"cs must hold a number of clusters, as range(2, 11) does; got {cs!r}")
+    table = as_table(X, streamed=True)
+    counts = _counts(cs, table.n_rows)
     refuse_lazy(keywords.get("sample_weight"), "sample_weight")
-    sample, weights = _sample(as_table(X, streamed=True), keywords.get("sample_weight"))
+    sample, weights = _sample(table, keywords.get("sample_weight"))
     rows: list[dict[str, float]] = []
     # Largest first: if the data has too few rows for it, that shows at once.
     for c in reversed(counts):
@@ -101,6 +98,19 @@ def scan(X: object, cs: Iterable[int] = range(2, 11), **keywords: Any) -> Scan:
     for warning in best_warnings:
         warnings.warn(warning.message, stacklevel=2)
     return Scan(best, {name: tuple(row[name] for row in rows) for name in rows[0]})
+
+
+def _counts(cs: Iterable[int], n_rows: int) -> list[int]:
+    if not np.iterable(cs):
+        raise TypeError(f"cs must be several numbers of clusters, such as range(2, 11); got {cs!r}")
+    counts = set()
+    for c in cs:
+        counts.add(whole_number("each of cs", c, 2))
+        if c > n_rows:
+            raise ValueError(f"cs holds {c}, but X has only {n_rows} rows (rows are samples)")
+    if not counts:
+        raise ValueError(f"cs must hold a number of clusters, as range(2, 11) does; got {cs!r}")
+    return sorted(counts)
 
 
 def _sample(table: Table, sample_weight: object) -> tuple[Table, NDArray[np.float64]]:

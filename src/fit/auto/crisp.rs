@@ -4,6 +4,7 @@ use ndarray::{Array1, Array2, ArrayView2, Zip};
 
 use crate::data::{Rows, Space};
 use crate::error::Result;
+use crate::fit::pilot::distances;
 use crate::fuzzy::{Model, Moments, Source};
 use crate::methods::Shapes;
 use crate::runtime::Runtime;
@@ -11,6 +12,8 @@ use crate::runtime::Runtime;
 const MOST_STEPS: usize = 20;
 /// A step that takes less than this from the misfit is the last.
 const LEAST_GAIN: f64 = 1e-4;
+/// A cluster this much farther than the nearest has no share in a row that is worth computing.
+const FARTHEST_SHARE: f64 = 20.0;
 
 /// What clusters are taken to look like.
 #[derive(Clone, Copy)]
@@ -27,6 +30,25 @@ pub struct Fitted {
     pub masses: Array1<f64>,
     /// `-2 ln(likelihood)` for each cell, up to a constant. Infinite if a cluster is empty.
     pub misfit: f64,
+}
+
+impl Fitted {
+    /// What the misfit falls by if rows may be shared, as in a mixture. Without that, merging two
+    /// clusters that overlap looks better than keeping them.
+    pub fn overlap(&self, rows: &Rows, weights: &[f64], runtime: &Runtime) -> Result<f64> {
+        if self.model.offsets.is_none() {
+            return Ok(0.0);
+        }
+        let distances: Vec<f64> = distances(rows, &self.model, runtime)?;
+        let gain = |(row, weight): (&[f64], &f64)| {
+            let least = row.iter().copied().fold(f64::INFINITY, f64::min);
+            let near =
+                row.iter().map(|distance| distance - least).filter(|&gap| gap < FARTHEST_SHARE);
+            2.0 * weight * near.map(|gap| (-gap / 2.0).exp()).sum::<f64>().ln()
+        };
+        let total: f64 = distances.chunks_exact(self.masses.len()).zip(weights).map(gain).sum();
+        Ok(total / self.masses.sum() / rows.width() as f64)
+    }
 }
 
 impl Form<'_> {

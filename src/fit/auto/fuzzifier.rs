@@ -12,11 +12,11 @@ use crate::methods::Fcm;
 
 pub const GRAM_ROWS: usize = residuals::MOST_ROWS;
 /// From 2 down, each `m` to try has an `m - 1` this many times smaller than the last.
-const DESCENT: f64 = 1.5;
+const DESCENT: f64 = 1.4;
 const CRISPEST: f64 = 1.001;
 /// The mean top membership, and the share of rows that keep their crisp label.
 const LEAST_CONFIDENCE: f64 = 0.75;
-const LEAST_AGREEMENT: f64 = 0.97;
+const LEAST_AGREEMENT: f64 = 0.95;
 
 /// The model of the pilot sample at the chosen `m`.
 pub fn choose(

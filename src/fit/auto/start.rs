@@ -7,7 +7,7 @@ use super::candidates::{CANDIDATES, Survey};
 use super::crisp::{Fitted, Form};
 use super::residuals::Residuals;
 use super::stretch;
-use crate::data::Rows;
+use crate::data::{Rows, Sample};
 use crate::error::Result;
 use crate::fit::pilot::{Data, Pilot, distances, distinct, labels};
 use crate::fit::{Settings, seeding};
@@ -23,7 +23,10 @@ pub fn best(data: Data, pilot: &Pilot, settings: &Settings, rng: &mut Rng) -> Re
     if clusters == 1 {
         return Ok(Model::crisp(Array1::zeros(space.width()).insert_axis(Axis(0))));
     }
-    let shaped = settings.method.takes_shapes();
+    // Row scaling spreads rows of mere noise over a whole sphere. A cluster that is free to be wide
+    // would be spent on them, and make them typical.
+    let scales_rows = data.scaling.views.iter().any(|view| view.rows.is_some());
+    let shaped = !scales_rows && settings.method.takes_shapes();
     let form = if shaped { Form::Shaped(space, Shapes::OWN_SHARE) } else { Form::Round };
     let rows = data.rows_of(pilot)?;
     match surveyed(data, pilot, &rows, form, clusters, rng)? {
@@ -59,9 +62,10 @@ fn surveyed(
         }
     }
     let refine = |partition: &Vec<i64>| {
-        let first =
-            form.of_labels(survey.sample.rows.view(), &survey.sample.weights, partition, clusters);
-        let Some(fitted) = form.refine(rows, first.model, runtime)? else { return Ok(None) };
+        let Sample { rows: surveyed, weights, .. } = &survey.sample;
+        let first = form.of_labels(surveyed.view(), weights, partition, clusters);
+        let Some(mut fitted) = form.refine(rows, first.model, runtime)? else { return Ok(None) };
+        fitted.misfit -= fitted.overlap(rows, &pilot.filled.weights, runtime)?;
         let labels = labels(rows, &fitted.model, runtime)?;
         let labels: Vec<_> = places.iter().map(|&place| labels[place].max(0)).collect();
         Ok(Some((fitted, labels)))
@@ -92,14 +96,12 @@ fn places(pilot: &Pilot, clusters: usize, rng: &mut Rng) -> Vec<usize> {
 }
 
 fn without_offsets(data: Data, pilot: &Pilot, rows: &Rows, fitted: Fitted) -> Result<Model> {
-    let mut model = Model { offsets: None, ..fitted.model };
+    let mut weights = fitted.model.weights.expect("a shaped model");
+    Shapes::level(&mut weights);
+    let mut model = Model { weights: Some(weights.clone()), ..Model::crisp(fitted.model.centers) };
     let distances = distances(rows, &model, data.runtime)?;
     let factors = stretch::factors(&distances, &pilot.filled.weights, &fitted.masses.to_vec());
-    let mut weights = model.weights.take().expect("a shaped model");
     weights *= &Array1::from(factors).insert_axis(Axis(1));
-    // With a geometric mean of 1, distances stay in the scaled space's units.
-    let log_volume: f64 = weights.rows().into_iter().map(Shapes::log_volume).sum();
-    weights /= (log_volume / weights.len() as f64).exp();
-    let plain = Model::new(model.centers, model.assignment, data.space.magnitude);
-    Ok(Model { weights: Some(weights), ..plain })
+    (model.weights, model.unit) = (Some(weights), data.space.magnitude.powi(2));
+    Ok(model)
 }

@@ -46,6 +46,13 @@ impl Shapes {
         Self { scatter, variances, blur }
     }
 
+    /// Gives each cluster's weights a geometric mean of 1, so distances keep the data's units.
+    pub fn level(weights: &mut Array2<f64>) {
+        for mut row in weights.rows_mut() {
+            row *= (-Self::log_volume(row.view()) / row.len().max(1) as f64).exp();
+        }
+    }
+
     /// The sum of the logarithms of one cluster's variances or weights. It takes one logarithm for
     /// several values; the least variance keeps their product in range.
     pub fn log_volume(values: ArrayView1<f64>) -> f64 {
@@ -78,9 +85,7 @@ impl Method for Untuned {
             normalize(variances);
         });
         let mut weights = shares.clone();
-        for mut row in weights.rows_mut() {
-            row *= (-Shapes::log_volume(row.view()) / row.len().max(1) as f64).exp();
-        }
+        Shapes::level(&mut weights);
         (model.weights, model.feature_weights) = (Some(weights), Some(shares));
     }
 }

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use super::findings::Place;
 use super::memory::Lines;
 use super::scaler::Scaler;
-use super::{Findings, Scaling, Table};
+use super::{Findings, Scaling, Scratch, Table};
 use crate::error::Result;
 use crate::runtime::{Runtime, chunks, even_ranges};
 use crate::simd::{Ahead, Level, Line, Real, with_simd};
@@ -145,12 +145,14 @@ impl<'a> Rows<'a> {
         let panels = self.tile_panels(work).min(self.table.shape.rows.div_ceil(F::ROWS));
         let supply = match self.packed.get() {
             Some(packed) => Supply::Packed(packed.get()),
-            None => Supply::Filled(Filler::new(self, level), Line::zeros(panels * self.stride())),
+            None => Supply::Filled(Filler::new(self, level), Scratch::new(panels * self.stride())),
         };
         // However cheap the kernel claims to be, every cell has to be read.
         let cost = work.cost.max(16 * self.table.width());
         let check_every = CHECK_COST.div_ceil(cost.saturating_mul(panels * F::ROWS).max(1));
-        Reader { rows: self, supply, weights: Line::zeros(panels), check_every, ticks: work.ticks }
+        let mut weights = Scratch::new(panels);
+        weights.fill(Line::filled(1.0));
+        Reader { rows: self, supply, weights, check_every, ticks: work.ticks }
     }
 }
 
@@ -158,14 +160,14 @@ impl<'a> Rows<'a> {
 pub struct Reader<'r, 'a, F> {
     rows: &'r Rows<'a>,
     supply: Supply<'r, 'a, F>,
-    weights: Vec<Line<F>>,
+    weights: Scratch<F>,
     check_every: usize,
     ticks: usize,
 }
 
 enum Supply<'r, 'a, F> {
     Packed(&'r [Line<F>]),
-    Filled(Filler<'r, 'a, F>, Vec<Line<F>>),
+    Filled(Filler<'r, 'a, F>, Scratch<F>),
 }
 
 impl<F: Real> Reader<'_, '_, F> {

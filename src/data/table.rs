@@ -213,7 +213,7 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// Fills `line`, which holds zeros or earlier weights, with the weights of `rows` and then
+    /// Fills `line`, which holds one value throughout or earlier weights, with the weights of `rows` and then
     /// zeros. Returns whether all are positive.
     #[inline]
     pub(super) fn gather_weights<F: Real>(&self, rows: Range<usize>, line: &mut Line<F>) -> bool {

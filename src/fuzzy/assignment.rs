@@ -3,16 +3,16 @@
 use super::distances::Distances;
 use super::shares::Sharing;
 use super::{Assignment, Collaboration, Model, Moments, Typicality};
-use crate::data::Tile;
+use crate::data::{Scratch, Tile};
 use crate::simd::{Lanes, Level, Line, Power, Real, Simd, with_simd};
 
 /// One tile's moment weights.
 pub(super) struct MomentWeights<F> {
     /// For each panel, for each set of memberships, a line a cluster.
-    pub lines: Vec<Line<F>>,
+    pub lines: Scratch<F>,
     pub per_panel: usize,
     /// Room for the views' mixed distances and unmixed weights.
-    spare: Vec<Line<F>>,
+    spare: Scratch<F>,
 }
 
 /// What a step of rows adds to [`Moments::confidence`] and [`Moments::penalty`].
@@ -25,7 +25,7 @@ impl<F: Real> MomentWeights<F> {
     pub fn new(model: &Model, panels: usize) -> Self {
         let per_panel = model.assignment.sets() * model.clusters();
         let spare = model.assignment.collaboration().map_or(0, |_| 2 * per_panel);
-        Self { lines: Line::zeros(panels * per_panel), per_panel, spare: Line::zeros(spare) }
+        Self { lines: Scratch::new(panels * per_panel), per_panel, spare: Scratch::new(spare) }
     }
 
     pub fn assign(

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Model;
-use crate::data::{Scaling, Tile};
+use crate::data::{Scaling, Scratch, Tile};
 use crate::simd::sweep::{
     Partial, Product, Squared, Stretched, Term, Weighted, squared_norms, sweep, sweep_ahead,
 };
@@ -45,10 +45,10 @@ pub(super) struct Metric<F> {
 /// One tile's distances.
 pub(super) struct Distances<F> {
     /// For each panel, for each set of distances, a line a cluster.
-    lines: Vec<Line<F>>,
+    lines: Scratch<F>,
     per_panel: usize,
     /// With gaps, for each panel, the share of its features that each row has.
-    pub coverage: Option<Vec<Line<F>>>,
+    pub coverage: Option<Scratch<F>>,
 }
 
 impl<F: Real> Distances<F> {
@@ -76,8 +76,8 @@ impl<F: Real> Metric<F> {
 
     pub fn room(&self, panels: usize) -> Distances<F> {
         let per_panel = self.blocks.len() * self.clusters;
-        let coverage = self.gaps.then(|| Line::zeros(panels));
-        Distances { lines: Line::zeros(panels * per_panel), per_panel, coverage }
+        let coverage = self.gaps.then(|| Scratch::new(panels));
+        Distances { lines: Scratch::new(panels * per_panel), per_panel, coverage }
     }
 
     /// Ticks `tile.ahead` once for each cluster, feature and vector step.

@@ -6,7 +6,7 @@ use super::distances::{Distances, Metric};
 use super::memberships::{UNASSIGNED, memberships};
 use super::shares::Sharing;
 use super::{Model, Typicality, pass};
-use crate::data::{Findings, Reader, Rows};
+use crate::data::{Findings, Reader, Rows, Scratch};
 use crate::error::{Error, Result};
 use crate::runtime::Runtime;
 use crate::simd::{Lanes, Line, Real, Simd, panel_to_rows, with_simd};
@@ -41,8 +41,8 @@ impl<'a, F> Outputs<'a, F> {
 
 /// One panel's results.
 struct Panel<F> {
-    lines: Vec<Line<F>>,
-    spare: Vec<Line<F>>,
+    lines: Scratch<F>,
+    spare: Scratch<F>,
     labels: Line<F>,
 }
 
@@ -60,7 +60,7 @@ pub fn write<F: Real>(
     let metric = Metric::<F>::new(model, rows.scaling());
     let scratch = || {
         let (reader, sets) = (rows.reader(work, level), model.assignment.factors().len());
-        let (lines, spare) = (Line::zeros((1 + sets) * clusters), Line::zeros(sets * clusters));
+        let (lines, spare) = (Scratch::new((1 + sets) * clusters), Scratch::new(sets * clusters));
         (metric.room(reader.panels()), reader, Panel { lines, spare, labels: Line::filled(0.0) })
     };
     let of_chunk = |scratch: &mut (Distances<F>, Reader<F>, Panel<F>),

@@ -52,10 +52,14 @@ pub(super) fn moments<F: Real>(rows: &Rows, model: &Model, runtime: &Runtime) ->
         })?;
         Ok(part)
     };
-    let mut total = Moments::zeros::<F>(model, gaps);
-    let weight_unit = rows.table.weight_unit();
-    runtime
-        .fold(rows.chunks::<F>(work), scratch, of_chunk, |part| total.add(&part, weight_unit))?;
+    let (mut total, weight_unit) = (None, rows.table.weight_unit());
+    let zeros = || Moments::zeros::<F>(model, gaps);
+    runtime.fold(rows.chunks::<F>(work), scratch, of_chunk, |part| match total {
+        // Spares small tables a second set of sums.
+        None if weight_unit == 1.0 => total = Some(part),
+        _ => total.get_or_insert_with(zeros).add(&part, weight_unit),
+    })?;
+    let mut total = total.unwrap_or_else(zeros);
     total.spread_mass(&sets);
     Ok(total)
 }

@@ -17,6 +17,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
+import dask
 import dask.array as da
 import numpy as np
 import psutil
@@ -56,13 +57,13 @@ def blobs(n, out=None):
 def two_workers(memory_limit=0):
     with (
         tempfile.TemporaryDirectory() as folder,
+        dask.config.set({"temporary-directory": folder}),
         LocalCluster(
             n_workers=2,
             threads_per_worker=1,
             memory_limit=memory_limit,
             host="127.0.0.1",
             dashboard_address="127.0.0.1:0",
-            local_directory=folder,
             silence_logs="CRITICAL",
         ) as cluster,
         Client(cluster) as client,

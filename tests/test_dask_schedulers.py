@@ -24,12 +24,12 @@ KEYWORDS = {"sample_weight": 1.0 + np.arange(4000) % 3, "max_iter": 4, "tol": 0}
 @pytest.fixture(scope="module")
 def client(tmp_path_factory):
     with (
+        dask.config.set({"temporary-directory": str(tmp_path_factory.mktemp("cluster"))}),
         LocalCluster(
             n_workers=2,
             threads_per_worker=1,
             host="127.0.0.1",
             dashboard_address="127.0.0.1:0",
-            local_directory=tmp_path_factory.mktemp("workers"),
         ) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):

@@ -87,10 +87,10 @@ def timed(call):
     return call(), time.perf_counter() - start
 
 
-def iteration_seconds(X, iterations=15, **keywords):
+def iteration_seconds(X, iterations=25, **keywords):
     """Leaves out scaling, the start and the outputs."""
     fits = {k: lambda k=k: vsfcm.fit(X, C, max_iter=k, **keywords) for k in (1, 1 + iterations)}
-    times = best_times(fits, seconds=0.01)
+    times = best_times(fits, seconds=0.01, rounds=3)
     return (times[1 + iterations] - times[1]) / iterations
 
 

@@ -50,17 +50,30 @@ pub fn fit(source: &mut dyn Source, settings: Settings, runtime: &Runtime) -> Re
     let start = start::start(data, &settings)?;
     let problem = data.problem(&settings, &start.viewpoints);
     let method = settings.method.as_ref();
-    let mut solution = match start.model {
-        Some(model) => problem.iterate(method, model)?,
-        None => problem.solve(method, start.centers.clone(), start.m)?,
+    let solve = |m: f64| {
+        let solution = match start.model.clone() {
+            Some(mut model) => {
+                model.assignment.set_m(m);
+                problem.iterate(method, model)?
+            }
+            None => problem.solve(method, start.centers.clone(), m)?,
+        };
+        if !solution.model.centers.iter().chain(&solution.moments.cost).all(|x| x.is_finite())
+            || solution.history.iter().any(|objective| objective.is_nan())
+        {
+            let problem = "the fit overflowed; bring the method's parameters nearer their defaults";
+            return Err(Error::Value(problem.into()));
+        }
+        let safer_m = collapse::safer_m(data, &solution, &start.centers, settings.seed)?;
+        Ok((solution, safer_m))
     };
-    if !solution.model.centers.iter().chain(&solution.moments.cost).all(|x| x.is_finite())
-        || solution.history.iter().any(|objective| objective.is_nan())
+    let (mut solution, mut safer_m) = solve(start.m)?;
+    // The sample that chose m can look better clustered than the whole.
+    if let Some(m) = safer_m.filter(|_| settings.m.is_none())
+        && let (crisper, None) = solve(m)?
     {
-        let problem = "the fit overflowed; bring the method's parameters nearer their defaults";
-        return Err(Error::Value(problem.into()));
+        (solution, safer_m) = (crisper, None);
     }
-    let safer_m = collapse::safer_m(data, &solution, &start.centers, settings.seed)?;
     let spreads = solution.moments.spreads(&solution.model);
     let order = numbering::order(&solution.model.centers, start.numbered, &space);
     solution.model.renumber(&order);
@@ -70,7 +83,7 @@ pub fn fit(source: &mut dyn Source, settings: Settings, runtime: &Runtime) -> Re
     start::restore_viewpoints(&mut centers, &settings, &scaling);
     let deviations = space.variances.mapv(|variance| variance.sqrt().max(f64::MIN_POSITIVE));
     let mut parameters = settings.parameters;
-    parameters.record("m", Value::Number(start.m));
+    parameters.record("m", Value::Number(model.assignment.m()));
     if let Some((name, value)) = settings.method.learned(&model, &space) {
         parameters.record(name, Value::Number(value));
     }

@@ -28,7 +28,7 @@ pub fn choose(
 ) -> Result<Model> {
     let (rows, weights, runtime) = (data.rows_of(pilot)?, &pilot.filled.weights, data.runtime);
     let whole = data.problem(settings, viewpoints);
-    let problem = Problem { source: &rows, max_iter: 50, tol: 1e-3, stage: "choosing m", ..whole };
+    let problem = Problem { source: &rows, max_iter: 60, tol: 1e-4, stage: "choosing m", ..whole };
     let method = if settings.entry.pilots_itself { settings.method.as_ref() } else { &Fcm };
     let mut crisp = match first.weights {
         Some(_) => first,

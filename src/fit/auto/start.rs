@@ -14,8 +14,9 @@ use crate::fit::{Settings, seeding};
 use crate::fuzzy::Model;
 use crate::methods::Shapes;
 
-/// Rows whose pairs are all measured: five a cluster, within these bounds.
-const SURVEYED: std::ops::RangeInclusive<usize> = 1000..=2000;
+/// Rows whose pairs are all measured: ten a cluster, within these bounds.
+const SURVEYED: std::ops::RangeInclusive<usize> = 1000..=2500;
+const SURVEYED_A_CLUSTER: usize = 10;
 
 /// A crisp model; with distance weights if the method takes them.
 pub fn best(data: Data, pilot: &Pilot, settings: &Settings, rng: &mut Rng) -> Result<Model> {
@@ -27,18 +28,31 @@ pub fn best(data: Data, pilot: &Pilot, settings: &Settings, rng: &mut Rng) -> Re
     // would be spent on them, and make them typical.
     let scales_rows = data.scaling.views.iter().any(|view| view.rows.is_some());
     let shaped = !scales_rows && settings.method.takes_shapes();
-    let form = if shaped { Form::Shaped(space, Shapes::OWN_SHARE) } else { Form::Round };
+    // With only a few rows each, clusters' own variances are mostly chance.
+    let own_share = Shapes::OWN_SHARE * freedom(pilot, clusters).powi(2);
+    let form = if shaped { Form::Shaped(space, own_share) } else { Form::Round };
     let rows = data.rows_of(pilot)?;
-    match surveyed(data, pilot, &rows, form, clusters, rng)? {
-        Some(fitted) if shaped => without_offsets(data, pilot, &rows, fitted),
-        Some(fitted) => Ok(fitted.model),
-        // Too few distinct rows were surveyed for so many clusters.
-        None => Ok(Model::crisp(
-            seeding::plus_plus(&pilot.filled, clusters, 1, rng, runtime)?.swap_remove(0),
-        )),
-    }
+    let fitted = match surveyed(data, pilot, &rows, form, clusters, rng)? {
+        Some(fitted) => fitted,
+        None => {
+            let draw = seeding::plus_plus(&pilot.filled, clusters, 1, rng, runtime)?.swap_remove(0);
+            // Any feature weights make the first pass sum squares.
+            let first = Model { feature_weights: Some(draw.clone()), ..Model::crisp(draw.clone()) };
+            let Some(fitted) = form.refine(&rows, first, runtime)? else {
+                return Ok(Model::crisp(draw));
+            };
+            fitted
+        }
+    };
+    if shaped { without_offsets(data, pilot, &rows, fitted) } else { Ok(fitted.model) }
 }
 
+/// The share of the rows that the centres do not use up.
+fn freedom(pilot: &Pilot, clusters: usize) -> f64 {
+    1.0 - clusters as f64 / pilot.filled.weights.len() as f64
+}
+
+/// Nothing, if a survey would be too small to show so many clusters.
 fn surveyed(
     Data { space, runtime, .. }: Data,
     pilot: &Pilot,
@@ -47,6 +61,9 @@ fn surveyed(
     clusters: usize,
     rng: &mut Rng,
 ) -> Result<Option<Fitted>> {
+    if pilot.drawn.min(SURVEYED_A_CLUSTER * clusters) > *SURVEYED.end() {
+        return Ok(None);
+    }
     let places = places(pilot, clusters, rng);
     let sample = pilot.filled.select(&places);
     if distinct(&sample.rows).len() < clusters {
@@ -76,9 +93,8 @@ fn surveyed(
 
     // The misfit takes features to be independent within a cluster. The less they are, the more
     // it matters that neighbours stay together.
-    let freedom = 1.0 - clusters as f64 / pilot.filled.weights.len() as f64;
     let residuals = Residuals::new(&survey.sample, labels, &likeliest.model.centers);
-    let cut_weight = residuals.redundancy(&space.steps, freedom);
+    let cut_weight = residuals.redundancy(&space.steps, freedom(pilot, clusters));
     let scored = ends.into_iter().map(|(fitted, labels)| {
         (fitted.misfit + cut_weight * survey.graph.normalized_cut(&labels, clusters), fitted)
     });
@@ -87,7 +103,7 @@ fn surveyed(
 
 /// The pilot's rows to survey: the farthest, and a random choice of the others.
 fn places(pilot: &Pilot, clusters: usize, rng: &mut Rng) -> Vec<usize> {
-    let count = (5 * clusters).clamp(*SURVEYED.start(), *SURVEYED.end());
+    let count = (SURVEYED_A_CLUSTER * clusters).clamp(*SURVEYED.start(), *SURVEYED.end());
     let mut places: Vec<_> = (pilot.drawn..pilot.filled.weights.len()).take(count / 10).collect();
     let mut drawn: Vec<_> = (0..pilot.drawn).collect();
     rng.shuffle(&mut drawn);

@@ -18,7 +18,8 @@ pub struct Shapes {
     pub scatter: Array2<f64>,
     /// Drawn towards the other clusters', plus the blur.
     pub variances: Array2<f64>,
-    /// What every value is taken to be uncertain by: at least half a step, for flags and codes.
+    /// What every value is taken to be uncertain by. For flags and codes that is at least half a
+    /// step and half a deviation, since any cut through them gives tight groups.
     pub blur: Array1<f64>,
 }
 
@@ -38,7 +39,9 @@ impl Shapes {
         }
         pooled.mapv_inplace(|deviation| deviation * deviation);
         let least = BLUR * pooled.mean().unwrap_or(0.0) + LEAST_VARIANCE;
-        let blur = space.steps.mapv(|step| least + step * step / 4.0);
+        let blur = Zip::from(&space.steps).and(&space.variances).map_collect(|&step, variance| {
+            least + if step > 0.0 { (step * step).max(*variance) / 4.0 } else { 0.0 }
+        });
         let shared = pooled * (1.0 - own_share) + &blur;
         let variances = Zip::from(&scatter)
             .and_broadcast(&shared)

@@ -4,8 +4,6 @@ import argparse
 import time
 import warnings
 
-import datasets
-import families
 import numpy as np
 import skfuzzy
 from scipy.optimize import linear_sum_assignment
@@ -19,9 +17,11 @@ from sklearn.metrics import (
 from sklearn.metrics.cluster import contingency_matrix
 from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import minmax_scale, normalize
-from timing import print_table
 
+import datasets
+import families
 import vsfcm
+from timing import print_table
 
 MOST_ROWS = 2500
 ONLY_AS_VIEWS = ("mfeat", "wtp")

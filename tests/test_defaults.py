@@ -2,7 +2,6 @@
 
 import re
 
-import families
 import numpy as np
 import pytest
 from numpy.random import default_rng
@@ -12,6 +11,7 @@ from sklearn.datasets import load_digits, make_blobs
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
 from sklearn.preprocessing import minmax_scale
 
+import families
 import vsfcm
 
 

@@ -3,13 +3,13 @@
 import dataclasses
 import pickle
 
-import families
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.random import default_rng
 from numpy.testing import assert_allclose, assert_array_equal
 
+import families
 import vsfcm
 
 

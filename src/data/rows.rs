@@ -97,7 +97,7 @@ impl<'a> Rows<'a> {
     /// two apart would all compete for the same places in the cache.
     fn stride(&self) -> usize {
         let columns = self.scaling.columns.len();
-        columns + usize::from(columns.is_multiple_of(16))
+        columns + usize::from(columns.is_multiple_of(64))
     }
 
     /// Ranges of whole panels, cut by the shape alone.

@@ -6,11 +6,11 @@ use fearless_simd::prelude::*;
 use ndarray::Array2;
 
 use super::Moments;
-use super::assignment::{MomentWeights, steps};
+use super::assignment::MomentWeights;
 use super::distances::Distances;
 use crate::data::Tile;
 use crate::simd::{
-    Ahead, Lanes, Level, Line, Real, Vector, has_many_registers, sum_each, with_simd,
+    Ahead, Lanes, Level, Line, Real, Vector, has_many_registers, steps, sum_each, with_simd,
 };
 
 /// Features summed at once.
@@ -98,7 +98,7 @@ impl<F: Real> MomentWeights<F> {
             for ((index, total), line) in costs.iter_mut().enumerate().zip(lines) {
                 let (mut mass, mut cost) = (Lanes::of(simd, 0.0), Lanes::of(simd, 0.0));
                 for panel in 0..panels {
-                    for step in 0..steps::<_, F>(simd) {
+                    for step in 0..steps(simd) {
                         let p = Lanes::load(simd, &self.lines[panel * self.per_panel + line], step);
                         let mut distance = Lanes::load(simd, &distances.panel(panel)[index], step);
                         if let Some(coverage) = &distances.coverage {

@@ -4,7 +4,7 @@ use super::distances::Distances;
 use super::shares::Sharing;
 use super::{Assignment, Collaboration, Model, Moments, Typicality};
 use crate::data::{Scratch, Tile};
-use crate::simd::{Lanes, Level, Line, Power, Real, Simd, with_simd};
+use crate::simd::{Lanes, Level, Line, Power, Real, Simd, steps, with_simd};
 
 /// One tile's moment weights.
 pub(super) struct MomentWeights<F> {
@@ -45,7 +45,7 @@ impl<F: Real> MomentWeights<F> {
                     let panels = self.lines.chunks_exact_mut(self.per_panel).zip(tile.weights);
                     for (index, ($out, weights)) in panels.enumerate() {
                         let $distances = distances.panel(index);
-                        for step in 0..steps::<_, F>(simd) {
+                        for step in 0..steps(simd) {
                             let $rows = Sharing::new(simd, step, m);
                             let mut $weight = $rows.load(weights);
                             if let Some(coverage) = &distances.coverage {
@@ -92,11 +92,6 @@ impl<F: Real> MomentWeights<F> {
             }
         }
     }
-}
-
-#[inline(always)]
-pub(super) fn steps<S: Simd, F: Real>(_: S) -> usize {
-    Lanes::<S, F>::STEPS
 }
 
 #[inline(always)]

@@ -2,14 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::assignment::steps;
 use super::distances::{Distances, Metric};
 use super::shares::Sharing;
 use super::{Model, pass};
 use crate::data::{Reader, Rows, Sample};
 use crate::error::Result;
 use crate::runtime::Runtime;
-use crate::simd::{Line, Real, with_simd};
+use crate::simd::{Line, Real, steps, with_simd};
 
 /// Rows at distinct, positive distances, farthest first; copies of a row would crowd out others.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -57,7 +56,7 @@ pub(super) fn farthest<F: Real>(
     runtime: &Runtime,
 ) -> Result<Farthest> {
     rows.pack::<F>(runtime)?;
-    let (level, work) = (runtime.level, pass::work::<F>(model, 1, runtime.level));
+    let (level, work) = (runtime.level, pass::work(model, 1, runtime.level));
     let metric = Metric::<F>::new(model, rows.scaling());
     // A thread's earlier chunks raise the bar for its later ones. That only drops rows which the
     // merge would drop anyway.
@@ -72,7 +71,7 @@ pub(super) fn farthest<F: Real>(
             for (index, weights) in tile.weights.iter().enumerate() {
                 let any_beyond = with_simd!(level, simd => {
                     let mut any = false;
-                    for step in 0..steps::<_, F>(simd) {
+                    for step in 0..steps(simd) {
                         let rows = Sharing::new(simd, step, 1.0);
                         let (least, _) = rows.least(distances.panel(index), 1.0);
                         let least = least.like(0.0).lt(rows.load(weights)).keep(least);

@@ -56,7 +56,7 @@ pub fn write<F: Real>(
 ) -> Result<Findings> {
     rows.pack::<F>(runtime)?;
     let (level, work, clusters) =
-        (runtime.level, pass::work::<F>(model, 1, runtime.level), model.clusters());
+        (runtime.level, pass::work(model, 1, runtime.level), model.clusters());
     let metric = Metric::<F>::new(model, rows.scaling());
     let scratch = || {
         let (reader, sets) = (rows.reader(work, level), model.assignment.factors().len());

@@ -1,35 +1,32 @@
 //! The fused pass: distances, assignment and moments, one tile at a time.
 
-use super::assignment::{MomentWeights, steps};
+use super::assignment::MomentWeights;
 use super::distances::{Distances, Metric};
 use super::{Model, Moments};
 use crate::data::{Reader, Rows, Work};
 use crate::error::Result;
 use crate::runtime::Runtime;
-use crate::simd::{Level, Real, with_simd};
+use crate::simd::{Level, Real, steps, with_simd};
 
 /// Sharing a row costs each cluster about as much as this many multiply-adds.
 const SHARING_COST: usize = 32;
 
 /// `stages` counts the sweeps over clusters and features.
-pub(super) fn work<F: Real>(model: &Model, stages: usize, level: Level) -> Work {
+pub(super) fn work(model: &Model, stages: usize, level: Level) -> Work {
     let (clusters, width) = model.centers.dim();
     let sets = model.assignment.factors().len() + model.assignment.sets();
     Work {
         cost: (clusters + 2) * (2 * width + SHARING_COST),
         scratch: sets * clusters,
-        ticks: stages * clusters * width * with_simd!(level, simd => steps::<_, F>(simd)),
+        ticks: stages * clusters * width * with_simd!(level, simd => steps(simd)),
     }
 }
 
 pub(super) fn moments<F: Real>(rows: &Rows, model: &Model, runtime: &Runtime) -> Result<Moments> {
     rows.pack::<F>(runtime)?;
     let (level, gaps) = (runtime.level, rows.scaling().gaps);
-    let work = work::<F>(
-        model,
-        2 + usize::from(gaps) + usize::from(model.feature_weights.is_some()),
-        level,
-    );
+    let work =
+        work(model, 2 + usize::from(gaps) + usize::from(model.feature_weights.is_some()), level);
     let metric = Metric::<F>::new(model, rows.scaling());
     let sets: Vec<_> = match model.assignment.sets() {
         1 => std::iter::once(0..rows.width()).collect(),

@@ -70,3 +70,9 @@ pub fn levels() -> Vec<(&'static str, Level)> {
 pub const fn has_many_registers<S: Simd>() -> bool {
     cfg!(target_arch = "aarch64") || size_of::<S::f64s>() >= 64
 }
+
+/// How many [`Lanes`] make a [`Line`], in either float type.
+#[inline(always)]
+pub const fn steps<S: Simd>(_: S) -> usize {
+    Lanes::<S, f64>::STEPS
+}

@@ -19,15 +19,24 @@ pub fn rows_to_panel<S: Simd, F: Real>(
 ) {
     let width = Lanes::<S, F>::WIDTH;
     for row in (0..F::ROWS).step_by(width) {
+        if row * stride >= values.len() {
+            return panel.iter_mut().for_each(|line| line[row..].fill(F::of(0.0)));
+        }
         for (block, lines) in panel.chunks_mut(width).enumerate() {
             let mut square = [Vector::<S, F>::splat(simd, F::of(0.0)); MOST_LANES];
+            let (corner, edge);
+            let start = row * stride + block * width;
+            let stride =
+                if let Some(inside) = values.get(start..start + (width - 1) * stride + width) {
+                    corner = inside;
+                    stride
+                } else {
+                    edge = square_at_the_edge(values, start, stride, width);
+                    corner = &edge;
+                    width
+                };
             for (i, vector) in square[..width].iter_mut().enumerate() {
-                let start = (row + i) * stride + block * width;
-                if let Some(whole) = values.get(start..start + width) {
-                    *vector = Vector::<S, F>::from_slice(simd, whole);
-                } else if start < values.len() {
-                    *vector = Vector::<S, F>::from_slice(simd, &padded(&values[start..])[..width]);
-                }
+                *vector = Vector::<S, F>::from_slice(simd, &corner[i * stride..][..width]);
             }
             // A perfect shuffle, log2(width) times over, is a transposition.
             for _ in 0..width.ilog2() {
@@ -47,8 +56,18 @@ pub fn rows_to_panel<S: Simd, F: Real>(
 }
 
 #[cold]
-fn padded<F: Real>(values: &[F]) -> [F; MOST_LANES] {
-    std::array::from_fn(|lane| values.get(lane).copied().unwrap_or_default())
+fn square_at_the_edge<F: Real>(
+    values: &[F],
+    start: usize,
+    stride: usize,
+    width: usize,
+) -> [F; MOST_LANES * MOST_LANES] {
+    let mut square = [F::of(0.0); MOST_LANES * MOST_LANES];
+    for (i, row) in square.chunks_mut(width).take(width).enumerate() {
+        let rest = values.get(start + i * stride..).unwrap_or_default();
+        row.iter_mut().zip(rest).for_each(|(to, from)| *to = *from);
+    }
+    square
 }
 
 /// Fills the row-major `rows`, at most a line's worth, from `panel`.

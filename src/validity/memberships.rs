@@ -4,11 +4,11 @@ use std::f64::consts::LN_2;
 use std::hint::select_unpredictable;
 
 use super::points::{READ_COST, fill};
-use super::tiles::{TILE, Tiles, steps};
+use super::tiles::{TILE, Tiles};
 use crate::data::View;
 use crate::error::{Error, Result};
 use crate::runtime::{Runtime, chunks};
-use crate::simd::{Lanes, Line, with_simd};
+use crate::simd::{Lanes, Line, steps, with_simd};
 
 /// Admits memberships that were rounded for print, but not a transposed table.
 const LARGEST_SUM: f64 = 1.05;

@@ -9,10 +9,10 @@ use fastrand::Rng;
 
 use super::memberships::Memberships;
 use super::sample::Sampling;
-use super::tiles::{TILE, Tiles, steps};
+use super::tiles::{TILE, Tiles};
 use crate::error::Result;
 use crate::runtime::Runtime;
-use crate::simd::{Lanes, Line, Simd, with_simd};
+use crate::simd::{Lanes, Line, Simd, steps, with_simd};
 
 /// Below this, reading the rows costs more than comparing them, so rows are left out instead.
 const LEAST_BLOCK: usize = 4 * TILE;

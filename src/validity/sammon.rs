@@ -8,10 +8,10 @@ use std::borrow::Cow;
 use super::points::Points;
 use super::principal::principal_plane;
 use super::sample::Sampling;
-use super::tiles::{SQRT_COST, Tiles, for_each_distance, steps};
+use super::tiles::{SQRT_COST, Tiles, for_each_distance};
 use crate::error::Result;
 use crate::runtime::Runtime;
-use crate::simd::{Lanes, Line, Simd, with_simd};
+use crate::simd::{Lanes, Line, Simd, steps, with_simd};
 
 /// Sammon's "magic factor": the share of a Newton step that is tried first.
 const STEP_SIZE: f64 = 0.3;

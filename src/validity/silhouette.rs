@@ -5,10 +5,10 @@ use std::borrow::Cow;
 use super::memberships::Memberships;
 use super::points::{Points, READ_COST};
 use super::sample::{Sampling, Stratum};
-use super::tiles::{SQRT_COST, Tiles, for_each_distance, steps};
+use super::tiles::{SQRT_COST, Tiles, for_each_distance};
 use crate::error::Result;
 use crate::runtime::Runtime;
-use crate::simd::{Lanes, Line, Simd, with_simd};
+use crate::simd::{Lanes, Line, Simd, steps, with_simd};
 
 /// A sample takes this many rows of even the smallest cluster, since any may be a row's neighbour.
 const LEAST_PER_CLUSTER: usize = 32;

@@ -12,12 +12,6 @@ pub const TILE: usize = <f64 as Real>::ROWS;
 /// What a square root or a division costs, in multiply-adds.
 pub const SQRT_COST: usize = 16;
 
-/// How many [`Lanes`] make a tile.
-#[inline(always)]
-pub fn steps<S: Simd>(_: S) -> usize {
-    Lanes::<S, f64>::STEPS
-}
-
 /// A job over the tiles of `0..rows`. Its work gets each tile's rows and a panel to fill.
 pub struct Tiles {
     pub rows: usize,

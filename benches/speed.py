@@ -4,7 +4,6 @@ import argparse
 import os
 import warnings
 from functools import partial
-from unittest import mock
 
 import numpy as np
 from sklearn.cluster import KMeans
@@ -52,8 +51,9 @@ class Case:
 
 
 def with_avx2(call):
-    with mock.patch.dict(os.environ, VSFCM_SIMD="avx2"):
-        call()
+    os.environ["VSFCM_SIMD"] = "avx2"
+    call()
+    del os.environ["VSFCM_SIMD"]
 
 
 def iterations(case):
@@ -66,7 +66,7 @@ def iterations(case):
         calls = {"best": case.iterate(m=m)}
         if "avx512" in vsfcm._core.simd_levels():
             calls["AVX2"] = partial(with_avx2, calls["best"])
-        ours = {name: time / ITERATIONS for name, time in best_times(calls).items()}
+        ours = {name: time / ITERATIONS for name, time in best_times(calls, 1, rounds=4).items()}
         row |= {
             f"m = {m:g}: peer": f"{milliseconds(peers[fastest])} ({fastest})",
             f"m = {m:g}: ours": milliseconds(ours["best"]),

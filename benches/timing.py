@@ -37,6 +37,7 @@ def generate(kind, n, d, c):
 
 def best_times(calls, seconds=0.5, rounds=2):
     """Each call's fastest run. The calls take turns, so that a busy spell hits them all."""
+    time.sleep(0.25)  # BLAS and OpenMP threads go on spinning for a while after their last call.
     best = dict.fromkeys(calls, np.inf)
     for _ in range(rounds):
         for name, call in calls.items():

@@ -57,6 +57,15 @@ def test_a_weight_of_zero_is_an_absent_row(iris, method, preset):
     )
 
 
+@pytest.mark.parametrize("method", ["vsfcm", "co-fkm"])
+def test_a_weight_of_zero_can_mask_a_sentinel(iris, method):
+    X = iris[0].astype(np.float32)
+    masked = np.vstack([X, np.full(4, -3.4e38, np.float32)])
+    result = fit(masked, 3, method, sample_weight=masked[:, 0] > 0)
+    assert_array_equal(result.labels, [*fit(X, 3, method).labels, -1])
+    assert_allclose(result.memberships[-1], 1 / 3)
+
+
 @every_method
 def test_a_tenth_of_the_cells_missing_costs_little(iris, method):
     X, y = iris

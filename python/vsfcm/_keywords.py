@@ -76,7 +76,7 @@ def _centers(name: str, given: Any, layout: Layout) -> NDArray[np.float64]:
     wanted = [(len(parts[0]), width) for width in layout.widths]
     if shapes != wanted:
         raise ValueError(f"{name} has the shapes {shapes}, but the views need {wanted}")
-    return np.hstack(parts)
+    return np.concatenate(parts, axis=1)
 
 
 def _center_rows(name: str, given: Any, width: int, columns: Names | None) -> NDArray[np.float64]:

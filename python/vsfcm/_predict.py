@@ -32,7 +32,7 @@ def predict(predictor: _core.Predictor, table: Table, output: Output) -> NDArray
         from vsfcm._dask.blocks import Reader, aligned
         from vsfcm._dask.outputs import lazy_output
 
-        return lazy_output(predictor, aligned(table.arrays), Reader.of(table), output, warns=True)
+        return lazy_output(predictor, aligned(table.arrays), Reader.of(table), output)
     with Call(table) as call:
         if output == "labels":
             values = np.empty(table.n_rows, np.int64)

@@ -54,7 +54,7 @@ def _fit_in_memory(
     labels = np.empty(n_rows, np.int64)
     fit = _core.fit(arrays, weights, all([view.may_copy for view in table.views]), request, call)
     own = [new_table(table, c) for _ in arrays] if fit.predictor.views_differ else []
-    fit.predictor.write(arrays, 0, "memberships", labels, [memberships, *own], call)
+    fit.predictor.write(arrays, 0, "fitted", labels, [memberships, *own], call)
     return fit, labels, memberships, own
 
 

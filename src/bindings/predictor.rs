@@ -73,6 +73,7 @@ impl Predictor {
     ) -> PyResult<Clipped> {
         let output = match output {
             "memberships" => Output::Memberships,
+            "fitted" => Output::Fitted,
             "distances" => Output::Distances,
             "typicality" => Output::Typicality(&self.0.typicality),
             _ => return Err(PyValueError::new_err(format!("no output is called {output:?}"))),

@@ -14,6 +14,8 @@ use crate::simd::{Ahead, Level, Line, Real, with_simd};
 
 /// A packed copy this small is always worth keeping.
 const SMALL_COPY: usize = 48 << 20;
+/// Wider tables gain little from a copy, and their tiles and samples need the memory.
+const WIDEST_COPY: usize = 4096;
 /// More panels a tile spread the cost of summing across lanes, until the tile outgrows the cache.
 const MOST_PANELS: usize = 8;
 const MOST_TILE_LINES: usize = 1 << 14;
@@ -76,7 +78,8 @@ impl<'a> Rows<'a> {
     /// For many passes: keeps the tiles if they are small or, with `may_copy`, about as large as
     /// the table.
     pub fn kept(self, may_copy: bool) -> Self {
-        let copy = if may_copy { self.table.bytes() } else { 0 };
+        let copy =
+            if may_copy && self.table.width() <= WIDEST_COPY { self.table.bytes() } else { 0 };
         Self { copy_limit: SMALL_COPY.saturating_add(copy), ..self }
     }
 

@@ -4,7 +4,7 @@ use ndarray::{Array1, Array2};
 
 use crate::data::{Draw, Findings, Rows, Scaling, Table};
 use crate::error::{Error, Result};
-use crate::fuzzy::{Assignment, Model, Output, Outputs, Source, Typicality, write};
+use crate::fuzzy::{Assignment, Model, Output, Outputs, Source, Typicality, Writer};
 use crate::runtime::Runtime;
 use crate::simd::Real;
 
@@ -13,6 +13,7 @@ pub struct Predictor {
     pub scaling: Scaling,
     pub model: Model,
     pub typicality: Typicality,
+    pub(super) writer: Writer,
 }
 
 impl Predictor {
@@ -30,6 +31,7 @@ impl Predictor {
         Self {
             scaling,
             model: Model { feature_weights: None, reference: None, ..model },
+            writer: Writer::default(),
             typicality,
         }
     }
@@ -42,7 +44,7 @@ impl Predictor {
         runtime: &Runtime,
     ) -> Result<Findings> {
         runtime.report("assigning", 0, 0);
-        write(&self.rows(table)?, &self.model, output, outputs, runtime)
+        self.writer.write(&self.rows(table)?, &self.model, output, outputs, runtime)
     }
 
     /// The rows in the scaled space, centred on the fitted data's mean, without constant columns.

@@ -33,7 +33,7 @@ const WIDTH: Rule = ("a count", |x| x.fract() == 0.0 && (1.0..=f64::from(u32::MA
 pub struct Stored(pub BTreeMap<String, ArrayD<f64>>);
 
 impl From<Predictor> for Stored {
-    fn from(Predictor { scaling, model, typicality }: Predictor) -> Self {
+    fn from(Predictor { scaling, model, typicality, .. }: Predictor) -> Self {
         let mut stored = Self::default();
         stored.put_scaling(scaling);
         // No `..`: a new field must be given a place in the format, or be left out on purpose.
@@ -75,7 +75,7 @@ impl TryFrom<Stored> for Predictor {
         };
         match stored.0.keys().next() {
             Some(name) => Err(Error::Value(format!("the model has no use for {name:?}"))),
-            None => Ok(Self { scaling, model, typicality }),
+            None => Ok(Self { scaling, model, typicality, writer: Default::default() }),
         }
     }
 }

@@ -24,7 +24,7 @@ pub use blocks::{Blocks, Errand};
 pub use farthest::Farthest;
 pub use model::{Assignment, Collaboration, Consensus, Model, Typicality};
 pub use moments::Moments;
-pub use outputs::{Output, Outputs, write};
+pub use outputs::{Output, Outputs, Writer, write};
 pub use questions::{answer, merge_answers};
 pub use solver::{Method, Problem, Solution, Step};
 pub use source::Source;

@@ -1,6 +1,8 @@
 //! The pass that writes a value for every row: labels, memberships, distances or typicality.
 
+use std::any::Any;
 use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
 use super::distances::{Distances, Metric};
 use super::memberships::{UNASSIGNED, memberships};
@@ -15,6 +17,9 @@ use crate::simd::{Lanes, Line, Real, Simd, panel_to_rows, with_simd};
 pub enum Output<'a> {
     /// Labels, memberships, and then each view's own memberships, as far as there is room.
     Memberships,
+    /// The same, of the rows that were fitted. Only one of weight 0 can overflow, and it is left
+    /// unassigned: the weight may be there to mask a sentinel.
+    Fitted,
     /// In the model's reported units.
     Distances,
     /// Of the distances less any negative offsets.
@@ -51,13 +56,43 @@ pub fn write<F: Real>(
     rows: &Rows,
     model: &Model,
     output: Output,
+    outputs: Outputs<F>,
+    runtime: &Runtime,
+) -> Result<Findings> {
+    Writer::default().write(rows, model, output, outputs, runtime)
+}
+
+/// Writes with one model and scaling again and again. For a single wide row, laying the model out
+/// costs more than using it, so that is done once for each float type.
+#[derive(Clone, Debug, Default)]
+pub struct Writer([OnceLock<Arc<dyn Any + Send + Sync>>; 2]);
+
+impl Writer {
+    pub fn write<F: Real>(
+        &self,
+        rows: &Rows,
+        model: &Model,
+        output: Output,
+        outputs: Outputs<F>,
+        runtime: &Runtime,
+    ) -> Result<Findings> {
+        let lay_out = || Arc::new(Metric::<F>::new(model, rows.scaling())) as _;
+        let metric = self.0[size_of::<F>() / 8].get_or_init(lay_out);
+        let metric = metric.downcast_ref().expect("a place for each float type");
+        write_with(rows, (model, metric), output, outputs, runtime)
+    }
+}
+
+fn write_with<F: Real>(
+    rows: &Rows,
+    (model, metric): (&Model, &Metric<F>),
+    output: Output,
     mut outputs: Outputs<F>,
     runtime: &Runtime,
 ) -> Result<Findings> {
     rows.pack::<F>(runtime)?;
     let (level, work, clusters) =
         (runtime.level, pass::work(model, 1, runtime.level), model.clusters());
-    let metric = Metric::<F>::new(model, rows.scaling());
     let scratch = || {
         let (reader, sets) = (rows.reader(work, level), model.assignment.factors().len());
         let (lines, spare) = (Scratch::new((1 + sets) * clusters), Scratch::new(sets * clusters));
@@ -112,29 +147,36 @@ impl<F: Real> Panel<F> {
         index: usize,
     ) -> bool {
         let (distances, zero) = (tile.panel(index), Lanes::<S, F>::of(simd, 0.0));
-        let mut usable = zero.le(zero);
+        let (clusters, sets, mut all_usable) = (model.clusters(), model.assignment.sets(), true);
         for step in 0..Lanes::<S, F>::STEPS {
             let rows = Sharing::new(simd, step, model.assignment.m());
+            let mut usable = zero.le(zero);
             for line in distances {
                 usable = usable & rows.load(line).abs().le(zero.like(F::MAX / 1e6));
             }
-            let mut labels = zero;
-            let empty = match &tile.coverage {
+            let mut empty = match &tile.coverage {
                 Some(coverage) => rows.load(&coverage[index]).eq(zero),
                 None => zero.lt(zero),
             };
-            let clusters = model.clusters();
-            if let Output::Memberships = output {
+            match output {
+                Output::Fitted => empty = empty | !usable,
+                _ => all_usable &= !(!usable).any(),
+            }
+            let (mut labels, mut tables) = (zero, 1);
+            if let Output::Memberships | Output::Fitted = output {
                 let Self { lines, spare, .. } = self;
                 labels = memberships(rows, &model.assignment, distances, spare, lines);
+                tables += if sets > 1 { sets } else { 0 };
             } else {
                 rows.combine(model.assignment.factors(), distances, &mut self.lines[..clusters]);
             }
             empty.select(zero.like(UNASSIGNED), labels).store(&mut self.labels, step);
-            for (i, line) in self.lines[..clusters].iter_mut().enumerate() {
+            for (i, line) in self.lines[..tables * clusters].iter_mut().enumerate() {
                 let value = rows.load(line);
                 let value = match output {
-                    Output::Memberships => empty.select(zero.like(1.0 / clusters as f64), value),
+                    Output::Memberships | Output::Fitted => {
+                        empty.select(zero.like(1.0 / clusters as f64), value)
+                    }
                     Output::Distances => (!value.eq(zero)).keep(value * zero.like(model.unit)),
                     Output::Typicality(typicality) => {
                         let offset = model.offsets.as_ref().map_or(0.0, |o| o[i].min(0.0));
@@ -144,7 +186,7 @@ impl<F: Real> Panel<F> {
                 value.store(line, step);
             }
         }
-        !(!usable).any()
+        all_usable
     }
 
     fn copy_to(&self, outputs: &mut Outputs<F>, first: usize, rows: usize, clusters: usize) {

@@ -58,13 +58,27 @@ impl<S: Simd> Sharing<S> {
         // Distances at or below zero share the row equally, and the others get none of it.
         let nearest = nearest.max(zero);
         let (mut total, mut noise) = (zero, zero);
+        // Between the cheap exponents and very soft ones, `s r` is the power that is taken and `s`
+        // follows from it, which saves a division a cell.
+        let Power(exponent) = self.share;
+        let is_steep = exponent > 1.0 && exponent != 2.0;
+        let inverse = if is_steep { one / nearest } else { one };
         for i in 0..distances.len() + usize::from(self.noise.is_some()) {
             let distance =
                 if i < distances.len() { self.load(&distances[i]) } else { noise_distance };
-            let ratio = distance.le(nearest).select(one, nearest / distance);
-            let share = self.share.term_of(ratio);
+            let is_nearest = distance.le(nearest);
+            let (share, raised) = if is_steep {
+                let excess = is_nearest.select(one, (distance * inverse).min(one.like(F::MAX)));
+                let logarithm = excess.log2() * one.like((-1.0 - exponent).max(-F::MAX));
+                let raised = logarithm.exp2(-F::EXPONENT_BIAS / 2);
+                (raised * excess, raised)
+            } else {
+                let ratio = is_nearest.select(one, nearest / distance);
+                let share = self.share.term_of(ratio);
+                (share, share * ratio)
+            };
             total += share;
-            let part = if weight.is_some() { share * ratio } else { share };
+            let part = if weight.is_some() { raised } else { share };
             match out.get_mut(i) {
                 Some(line) => part.store(line, self.step),
                 None => noise = part,

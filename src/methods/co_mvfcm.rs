@@ -1,7 +1,7 @@
 //! Co-MVFCM (Wirel. Commun. Mob. Comput. 2021, 9963133), reconstructed from the paper's prose:
 //! Co-FKM with learned view weights. `J = sum_s w_s^q Q_s`, with `Q_s = sum MIX(u^m)^s D^s`.
 
-use ndarray::{Array1, Array2, Zip};
+use ndarray::{Array1, Array2};
 
 use super::co_fkm::Views;
 use super::rules::{normalize, relative_powers, share_inversely};
@@ -74,18 +74,19 @@ impl Method for CoMvfcm {
 /// It is scaled up for the view's gaps, lest they pass for compactness.
 fn view_cost(view: usize, centers: &Array2<f64>, step: &Step) -> f64 {
     let (Step { previous, moments, space }, counts) = (step, step.moments.counts());
-    let counts = counts.broadcast(centers.raw_dim()).expect("a count for every cluster");
-    let features = ndarray::s![.., space.views[view].clone()];
-    let change = Zip::from(centers.slice(features))
-        .and(previous.slice(features))
-        .and(moments.first.slice(features))
-        .and(counts.slice(features))
-        .fold(0.0, |sum, new, old, first, count| sum + (new - old) * ((new + old) * count - 2.0 * first));
+    let (features, mut change, mut seen) = (space.views[view].clone(), 0.0, 0.0);
+    for i in 0..centers.nrows() {
+        for k in features.clone() {
+            let (new, old) = (centers[[i, k]], previous[[i, k]]);
+            let count = counts[[i, k.min(counts.ncols() - 1)]];
+            change += (new - old) * ((new + old) * count - 2.0 * moments.first[[i, k]]);
+            seen += count;
+        }
+    }
     let cost = (moments.cost.row(view).sum() + change).max(0.0);
-    if moments.observed.is_none() {
+    if moments.observed.is_none() || seen == 0.0 {
         return cost;
     }
     let mass = moments.mass.row(view.min(moments.mass.nrows() - 1)).sum();
-    let seen = counts.slice(features).sum() / space.views[view].len() as f64;
-    if seen > 0.0 { cost / seen * mass } else { cost }
+    cost / seen * mass * features.len() as f64
 }

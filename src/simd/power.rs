@@ -1,4 +1,4 @@
-//! Vector `log2`, `exp2` and `pow`, from bit casts and power series.
+//! Vector `log2`, `exp2` and `pow`, from bit casts and polynomials.
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2};
 
@@ -7,27 +7,42 @@ use fearless_simd::prelude::*;
 use super::lanes::{Vector, four};
 use super::{Lanes, Real};
 
-/// `log2((1 + s) / (1 - s)) / s` in powers of `s^2`.
-const LOG2_SERIES: [f64; 9] = {
-    let mut series = [0.0; 9];
-    let mut n = 0;
-    while n < series.len() {
-        series[n] = 2.0 / LN_2 / (2 * n + 1) as f64;
-        n += 1;
-    }
-    series
-};
-
-/// `2^f` in powers of `f`.
-const EXP2_SERIES: [f64; 12] = {
-    let mut series = [1.0; 12];
-    let mut n = 1;
-    while n < series.len() {
-        series[n] = series[n - 1] * LN_2 / n as f64;
-        n += 1;
-    }
-    series
-};
+// Chebyshev fits, with as few terms as each type's precision needs.
+/// `log2((1 + s) / (1 - s)) / s` in powers of `s^2`, for `|s| <= 3 - sqrt(8)`.
+const LOG2_F64: [f64; 7] = [
+    2.885390081777927,
+    0.9617966939243345,
+    0.5770780172463286,
+    0.4121984020482752,
+    0.32061638813224547,
+    0.2614442493522915,
+    0.2429160853987535,
+];
+const LOG2_F32: [f64; 3] = [2.8853904219618327, 0.9615889466940781, 0.5957596069003719];
+/// `2^f` in powers of `f`, for `|f| <= 1/2`.
+#[allow(clippy::approx_constant)]
+const EXP2_F64: [f64; 11] = [
+    1.0,
+    0.6931471805599462,
+    0.24022650695910075,
+    0.05550410866465167,
+    0.009618129107618665,
+    0.0013333558200794592,
+    0.00015403530424776529,
+    1.5252672924850737e-05,
+    1.3215451633221434e-06,
+    1.0205905413765595e-07,
+    7.070977866508138e-09,
+];
+#[allow(clippy::approx_constant)]
+const EXP2_F32: [f64; 6] = [
+    1.0,
+    0.6931471805599453,
+    0.2402234903802036,
+    0.05550381013796457,
+    0.009666368515385448,
+    0.0013381302537320797,
+];
 
 impl<S: Simd, F: Real> Lanes<S, F> {
     /// For positive, normal values; zero gives the least exponent.
@@ -47,7 +62,7 @@ impl<S: Simd, F: Real> Lanes<S, F> {
         let exponent = Self(four!(i => Vector::<S, F>::from_bits(biased[i] | whole_bits)))
             - self.like(whole + f64::from(F::EXPONENT_BIAS));
         let s = (mantissa - self.like(1.0)) / (mantissa + self.like(1.0));
-        s.mul_add((s * s).series(&LOG2_SERIES, 4), exponent)
+        s.mul_add((s * s).polynomial(&LOG2_F32, &LOG2_F64), exponent)
     }
 
     /// `ln(1 + x)`, accurate near zero; minus infinity at and below -1. Keeps NaN.
@@ -60,23 +75,23 @@ impl<S: Simd, F: Real> Lanes<S, F> {
         sum.le(zero).select(self.like(f64::NEG_INFINITY), sum.eq(one).select(self, logarithm))
     }
 
-    /// Saturates above the type's range, and gives zero at and below `2^floor`.
+    /// For exponents below the type's greatest. Gives zero at and below `2^floor`.
     #[inline(always)]
     pub fn exp2(self, floor: i32) -> Self {
         let floor = self.like(f64::from(floor));
-        let bounded = self.min(self.like(f64::from(F::EXPONENT_BIAS - 1)));
         // Adding this rounds to an integer and leaves it in the low bits.
         let rounder = self.like((3u64 << (F::FRACTION_BITS - 1)) as f64);
-        let rounded = bounded + rounder;
-        let mantissa = (bounded - (rounded - rounder)).series(&EXP2_SERIES, 7);
+        let rounded = self + rounder;
+        let mantissa = (self - (rounded - rounder)).polynomial(&EXP2_F32, &EXP2_F64);
         floor.lt(self).keep(Self(four!(i => Vector::<S, F>::from_bits(
             mantissa.0[i].to_bits() + (rounded.0[i].to_bits() << F::FRACTION_BITS)
         ))))
     }
 
     #[inline(always)]
-    fn series(self, coefficients: &[f64], f32_terms: usize) -> Self {
-        let terms = if size_of::<F>() == 4 { f32_terms } else { coefficients.len() };
+    fn polynomial(self, for_f32: &[f64], for_f64: &[f64]) -> Self {
+        let coefficients = if size_of::<F>() == 4 { for_f32 } else { for_f64 };
+        let terms = coefficients.len();
         let mut sum = self.like(coefficients[terms - 1]);
         for &coefficient in coefficients[..terms - 1].iter().rev() {
             sum = sum.mul_add(self, self.like(coefficient));
@@ -109,7 +124,8 @@ impl Power {
         } else if self.0 == 2.0 {
             base * base
         } else {
-            let power = (base.log2() * base.like(self.0.min(F::MAX))).exp2(floor);
+            let exponent = base.log2() * base.like(self.0.min(F::MAX));
+            let power = exponent.min(base.like(f64::from(F::EXPONENT_BIAS - 1))).exp2(floor);
             base.like(F::MIN_POSITIVE).le(base).keep(power)
         }
     }

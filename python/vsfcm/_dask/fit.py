@@ -27,7 +27,7 @@ def fit_lazily(
         courier = Courier(arrays, reader, get)
         fit = _core.fit_blocks(shape, arrays[0].numblocks[0], courier, request, call)
     views = arrays[: len(table.views)]
-    output = partial(lazy_output, fit.predictor, views, reader)
+    output = partial(lazy_output, fit.predictor, views, reader, fitted=True)
     own = range(len(views) if fit.predictor.views_differ else 0)
     return (
         fit,

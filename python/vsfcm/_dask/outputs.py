@@ -24,7 +24,7 @@ def lazy_output(
     output: Output,
     *,
     view: int | None = None,
-    warns: bool = False,
+    fitted: bool = False,
 ) -> NDArray[Any]:
     """``views`` are aligned. With ``view``, gives that view's own memberships."""
     shape: dict[str, Any]
@@ -34,7 +34,7 @@ def lazy_output(
         chunks = (views[0].chunks[0], (predictor.clusters,))
         shape = {"chunks": chunks, "meta": np.empty((0, 0), precision(reader.outline))}
     # As a task of its own, the model travels once to each worker.
-    job = delayed((predictor, reader, output, view, warns), traverse=False)
+    job = delayed((predictor, reader, output, view, fitted), traverse=False)
     dtype = shape["meta"].dtype
     lazy = da.map_blocks(_write, *views, job=job, token=f"vsfcm-{output}", dtype=dtype, **shape)
     return cast("NDArray[Any]", lazy)
@@ -45,15 +45,16 @@ def _write(
     job: tuple[_core.Predictor, Reader, Output, int | None, bool],
     block_info: Any = None,
 ) -> NDArray[Any]:
-    predictor, reader, output, view, warns = job
+    predictor, reader, output, view, fitted = job
     rows = block_info[0]["array-location"][0]
     table = reader.read(chunks, rows)
     labels = np.empty(table.n_rows, np.int64) if output == "labels" else None
     count = 0 if output == "labels" else 1 if view is None else 2 + view
     tables = [new_table(table, predictor.clusters) for _ in range(count)]
-    kind = "memberships" if output == "labels" else output
+    kind = "fitted" if fitted else "memberships" if output == "labels" else output
     clipped = predictor.write(table.arrays, rows[0], kind, labels, tables, reader.call())
-    if warns and clipped[0]:
+    # A fit has already warned of its own rows.
+    if clipped[0] and not fitted:
         # On a worker, this passes the warning on to the client.
         warn = getattr(sys.modules.get("distributed"), "warn", warnings.warn)
         warn(clipping_message(clipped, table), ClippingWarning)

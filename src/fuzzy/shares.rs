@@ -58,30 +58,21 @@ impl<S: Simd> Sharing<S> {
         // Distances at or below zero share the row equally, and the others get none of it.
         let nearest = nearest.max(zero);
         let (mut total, mut noise) = (zero, zero);
-        // Between the cheap exponents and very soft ones, `s r` is the power that is taken and `s`
-        // follows from it, which saves a division a cell.
         let Power(exponent) = self.share;
-        let is_steep = exponent > 1.0 && exponent != 2.0;
-        let inverse = if is_steep { one / nearest } else { one };
-        for i in 0..distances.len() + usize::from(self.noise.is_some()) {
-            let distance =
-                if i < distances.len() { self.load(&distances[i]) } else { noise_distance };
-            let is_nearest = distance.le(nearest);
-            let (share, raised) = if is_steep {
-                let excess = is_nearest.select(one, (distance * inverse).min(one.like(F::MAX)));
-                let logarithm = excess.log2() * one.like((-1.0 - exponent).max(-F::MAX));
-                let raised = logarithm.exp2(-F::EXPONENT_BIAS / 2);
-                (raised * excess, raised)
-            } else {
-                let ratio = is_nearest.select(one, nearest / distance);
+        if exponent > 1.0 && exponent != 2.0 && self.noise.is_none() {
+            total = self.share_steeply(distances, nearest, weight.is_some(), out);
+        } else {
+            for i in 0..distances.len() + usize::from(self.noise.is_some()) {
+                let distance =
+                    if i < distances.len() { self.load(&distances[i]) } else { noise_distance };
+                let ratio = distance.le(nearest).select(one, nearest / distance);
                 let share = self.share.term_of(ratio);
-                (share, share * ratio)
-            };
-            total += share;
-            let part = if weight.is_some() { raised } else { share };
-            match out.get_mut(i) {
-                Some(line) => part.store(line, self.step),
-                None => noise = part,
+                total += share;
+                let part = if weight.is_some() { share * ratio } else { share };
+                match out.get_mut(i) {
+                    Some(line) => part.store(line, self.step),
+                    None => noise = part,
+                }
             }
         }
         let top = one / total;
@@ -93,6 +84,37 @@ impl<S: Simd> Sharing<S> {
             (self.load(line) * factor).store(line, self.step);
         }
         Shared { top, noise: noise * factor }
+    }
+
+    /// Writes `s`, or if `raised`, `s r`, and returns `S`; for `m` below 2. The power taken is `s r`,
+    /// and `s` follows from it without a division. Logarithms and exponentials get a loop each,
+    /// since the CPU overlaps short chains of operations better than one long one.
+    #[inline(always)]
+    fn share_steeply<F: Real>(
+        self,
+        distances: &[Line<F>],
+        nearest: Lanes<S, F>,
+        raised: bool,
+        out: &mut [Line<F>],
+    ) -> Lanes<S, F> {
+        let (one, most) = (nearest.like(1.0), nearest.like(F::MAX));
+        let (inverse, exponent) = (one / nearest, one.like((-1.0 - self.share.0).max(-F::MAX)));
+        macro_rules! excess {
+            ($line:expr) => {
+                self.load($line).le(nearest).select(one, (self.load($line) * inverse).min(most))
+            };
+        }
+        for (line, distance) in out.iter_mut().zip(distances) {
+            (excess!(distance).log2() * exponent).store(line, self.step);
+        }
+        let mut total = one.like(0.0);
+        for (line, distance) in out.iter_mut().zip(distances) {
+            let power = self.load(line).exp2(-F::EXPONENT_BIAS / 2);
+            let share = power * excess!(distance);
+            total += share;
+            (if raised { power } else { share }).store(line, self.step);
+        }
+        total
     }
 
     /// The first of the least values, and its place.

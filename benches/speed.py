@@ -46,7 +46,7 @@ class Case:
         return partial(fit, X, self.c, max_iter=ITERATIONS, tol=0, progress=False, **keywords)
 
     def relative_to_fcm(self, calls, **changes):
-        times = best_times({"fcm": self.iterate(**changes)} | calls, seconds=0.3)
+        times = best_times({"fcm": self.iterate(**changes)} | calls, seconds=0.6, rounds=4)
         return {name: f"{times[name] / times['fcm']:.2f}" for name in calls}
 
 
@@ -124,7 +124,7 @@ def predict(case):
     row = {}
     for name, rows, unit in ("one", case.X[:1], 1000), ("all", case.X, 1):
         calls = {"KMeans": partial(peer.predict, rows), "ours": partial(ours.predict, rows)}
-        times = best_times(calls, seconds=0.2)
+        times = best_times(calls, seconds=0.3, rounds=3)
         row |= {f"{name}: {who}": milliseconds(unit * time) for who, time in times.items()}
     return row
 

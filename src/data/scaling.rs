@@ -89,8 +89,10 @@ impl Scaling {
 
     /// Each view's features in the kernels' space.
     pub fn live_ranges(&self) -> Vec<Range<usize>> {
-        let live = |range: Range<usize>| self.columns[range].iter().filter(|c| c.is_live()).count();
-        consecutive(self.input_ranges().into_iter().map(live))
+        let mut columns = self.columns.iter();
+        let live =
+            |view: &ViewScaling| columns.by_ref().take(view.width).filter(|c| c.is_live()).count();
+        consecutive(self.views.iter().map(live))
     }
 
     /// The input column behind each feature of the kernels' space.

@@ -1,10 +1,10 @@
 //! Co-MVFCM (Wirel. Commun. Mob. Comput. 2021, 9963133), reconstructed from the paper's prose:
 //! Co-FKM with learned view weights. `J = sum_s w_s^q Q_s`, with `Q_s = sum MIX(u^m)^s D^s`.
 
-use ndarray::{Array1, Array2};
+use ndarray::Array2;
 
 use super::co_fkm::Views;
-use super::rules::{normalize, relative_powers, share_inversely};
+use super::rules::{normalize, raise_relatively, share_inversely};
 use super::{Bounds, Context, Entry, Parameters, Preset};
 use crate::data::Space;
 use crate::error::Result;
@@ -33,23 +33,24 @@ fn build(parameters: &mut Parameters, context: Context) -> Result<Box<dyn Method
 }
 
 impl CoMvfcm {
-    fn set_weights(&self, model: &mut Model, m: f64, weights: &Array1<f64>, space: &Space) {
-        let (factors, unit) = relative_powers(weights, self.exponent, space);
+    /// Derives the views' factors from their weights `w`, and returns the distance unit.
+    fn apply_weights(&self, views: &mut Collaboration, space: &Space) -> f64 {
+        views.factors.clone_from(&views.weights);
+        let unit = raise_relatively(&mut views.factors, self.exponent, space);
         // The scaling has already put the agreements into the distances.
-        let mut weights = weights * &space.agreements;
-        normalize(weights.view_mut());
-        let (factors, weights) = (factors.to_vec(), weights.to_vec());
-        let (strength, consensus) = (self.views.collaboration, Consensus::Arithmetic);
-        let views = Collaboration { strength, factors, weights, consensus };
-        (model.assignment, model.unit) = (Assignment::Collaborative { m, views }, unit);
+        views.weights.iter_mut().zip(&space.agreements).for_each(|(w, agreement)| *w *= agreement);
+        normalize((&mut views.weights).into());
+        unit
     }
 }
 
 impl Method for CoMvfcm {
     fn prepare(&self, centers: Array2<f64>, m: f64, problem: &Problem) -> Result<Model> {
-        let mut model = problem.model(centers, Assignment::Fuzzy { m });
-        self.set_weights(&mut model, m, &self.views.starting_weights(problem.space)?, problem.space);
-        Ok(model)
+        let weights = self.views.starting_weights(problem.space)?.to_vec();
+        let (strength, consensus) = (self.views.collaboration, Consensus::Arithmetic);
+        let mut views = Collaboration { strength, factors: Vec::new(), weights, consensus };
+        let unit = self.apply_weights(&mut views, problem.space);
+        Ok(Model { unit, ..problem.model(centers, Assignment::Collaborative { m, views }) })
     }
 
     fn learns_view_weights(&self) -> bool {
@@ -57,16 +58,24 @@ impl Method for CoMvfcm {
     }
 
     fn reweigh(&self, model: &mut Model, step: &Step) {
-        if self.views.fixed_weights.is_some() || step.space.width() == 0 {
+        let (space, Assignment::Collaborative { views, .. }) = (step.space, &mut model.assignment) else {
+            unreachable!("a model that this method prepared")
+        };
+        if self.views.fixed_weights.is_some() || space.width() == 0 {
             return;
         }
-        let live: Vec<_> = (0..step.space.views.len()).filter(|&s| !step.space.views[s].is_empty()).collect();
-        let mut costs: Array1<f64> = live.iter().map(|&s| view_cost(s, &model.centers, step) / step.space.agreements[s]).collect();
-        costs += self.shrinkage * costs.sum() / live.len() as f64;
-        share_inversely(costs.view_mut(), self.exponent);
-        let mut weights = Array1::zeros(step.space.views.len());
-        live.iter().zip(costs).for_each(|(&s, weight)| weights[s] = weight);
-        self.set_weights(model, model.assignment.m(), &weights, step.space);
+        let (costs, mut total, mut live) = (&mut views.weights, 0.0, 0.0);
+        for (view, cost) in costs.iter_mut().enumerate() {
+            // A view of constant columns costs nothing, but must get no weight.
+            *cost = f64::INFINITY;
+            if !space.views[view].is_empty() {
+                *cost = view_cost(view, &model.centers, step) / space.agreements[view];
+                (total, live) = (total + *cost, live + 1.0);
+            }
+        }
+        costs.iter_mut().for_each(|cost| *cost += self.shrinkage * total / live);
+        share_inversely(costs.into(), self.exponent);
+        model.unit = self.apply_weights(views, space);
     }
 }
 

@@ -31,22 +31,20 @@ pub fn share_inversely(mut costs: ArrayViewMut1<f64>, exponent: f64) {
     normalize(costs);
 }
 
-/// `weights^exponent` relative to the largest, which cannot underflow, and the distance unit that
-/// makes up for it.
-pub fn relative_powers<D: ndarray::Dimension>(
-    weights: &ndarray::ArrayRef<f64, D>,
-    exponent: f64,
-    space: &Space,
-) -> (ndarray::Array<f64, D>, f64) {
-    let largest = weights.fold(f64::MIN_POSITIVE, |largest, &weight| largest.max(weight));
-    let root = space.magnitude * largest.powf(exponent / 2.0);
-    (weights.mapv(|weight| power(weight / largest, exponent)), root * root)
+/// Raises `weights` to `exponent` relative to the largest, which cannot underflow. Returns the
+/// distance unit that makes up for it.
+pub fn raise_relatively(weights: &mut [f64], exponent: f64, space: &Space) -> f64 {
+    let largest = weights.iter().fold(f64::MIN_POSITIVE, |largest, &weight| largest.max(weight));
+    weights.iter_mut().for_each(|weight| *weight = power(*weight / largest, exponent));
+    (space.magnitude * power(largest, exponent / 2.0)).powi(2)
 }
 
 /// Gives the model the feature weights `w`, and the distance weights `w^exponent`.
 pub fn set_weights(model: &mut Model, weights: Array2<f64>, exponent: f64, space: &Space) {
-    let (powers, unit) = relative_powers(&weights, exponent, space);
-    (model.weights, model.unit, model.feature_weights) = (Some(powers), unit, Some(weights));
+    let mut powers = weights.clone();
+    let values = powers.as_slice_memory_order_mut().expect("contiguous");
+    model.unit = raise_relatively(values, exponent, space);
+    (model.weights, model.feature_weights) = (Some(powers), Some(weights));
 }
 
 /// Starts every feature weight at `1 / d`.

@@ -5,9 +5,9 @@
 mod parameters;
 mod rules;
 
+pub use self::vsfcm::untuned::Shapes;
 pub use fcm::Fcm;
 pub use parameters::{Bounds, Parameters, Value};
-pub use vsfcm::untuned::Shapes;
 
 use crate::error::Result;
 use crate::fuzzy::Method;
@@ -16,7 +16,7 @@ macro_rules! methods {
     ($($name:ident),*) => {
         $(mod $name;)*
 
-        pub const METHODS: &[Entry] = &[$($name::ENTRY),*];
+        pub const METHODS: &[Entry] = &[$(self::$name::ENTRY),*];
     };
 }
 methods!(vsfcm, fcm, vfcm, scad1, scad2, essc, frfcm, dvpfcm, pcm, pfcm, noise, co_mvfcm, co_fkm);

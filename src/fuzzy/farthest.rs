@@ -55,7 +55,7 @@ pub(super) fn farthest<F: Real>(
     count: usize,
     runtime: &Runtime,
 ) -> Result<Farthest> {
-    rows.pack::<F>(runtime)?;
+    // No packing yet: the start, which asks for this, needs that memory first.
     let (level, work) = (runtime.level, pass::work(model, 1, runtime.level));
     let metric = Metric::<F>::new(model, rows.scaling());
     // A thread's earlier chunks raise the bar for its later ones. That only drops rows which the

@@ -32,6 +32,7 @@ bench: develop $(VENV)/has-bench
 	$(BIN)/python benches/speed.py
 	$(BIN)/python benches/speed_density.py
 	$(BIN)/python benches/speed_metrics.py
+	$(BIN)/python benches/memory.py
 
 bench-scale: develop $(VENV)/has-scale
 	$(BIN)/python benches/scale.py

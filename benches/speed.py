@@ -129,7 +129,23 @@ def predict(case):
     return row
 
 
-TABLES = {table.__name__: table for table in (iterations, default, methods, inputs, predict)}
+def limits(case):
+    """A pass at m = 2 beside what OpenBLAS reaches in a matrix product and a dot product"""
+    square, long = np.ones((1500, 1500)), np.ones(1 << 25)
+    calls = {"all": case.iterate(), "one": partial(case.iterate(), max_iter=1)}
+    ours = best_times(calls, seconds=1, rounds=4)
+    machine = best_times({"product": lambda: square @ square, "read": lambda: long @ long})
+    seconds = (ours["all"] - ours["one"]) / (ITERATIONS - 1)
+    flops, most_flops = 4 * case.X.size * case.c / seconds, 2 * 1500**3 / machine["product"]
+    bandwidth, most_bandwidth = case.X.nbytes / seconds, long.nbytes / machine["read"]
+    return {
+        "ms a pass": milliseconds(seconds),
+        "GFLOP/s": f"{flops / 1e9:.0f} of {most_flops / 1e9:.0f}",
+        "GB/s": f"{bandwidth / 1e9:.0f} of {most_bandwidth / 1e9:.0f}",
+    }
+
+
+TABLES = {f.__name__: f for f in (iterations, default, methods, inputs, predict, limits)}
 
 
 def main():

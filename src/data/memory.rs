@@ -19,6 +19,13 @@ pub fn zeroed<T: Zeroable>(count: usize) -> Result<Vec<T>> {
         .map_err(|()| Error::Memory { bytes: count.saturating_mul(size_of::<T>()) })
 }
 
+/// An empty vector with room for `count` values.
+pub fn reserved<T>(count: usize) -> Result<Vec<T>> {
+    let (mut values, bytes) = (Vec::new(), count.saturating_mul(size_of::<T>()));
+    values.try_reserve_exact(count).map_err(|_| Error::Memory { bytes })?;
+    Ok(values)
+}
+
 /// Lines of either float type.
 pub(super) enum Lines {
     Heap(Vec<Line<f64>>),

@@ -14,7 +14,7 @@ mod table;
 
 pub use encoded::Encoded;
 pub use findings::Findings;
-pub use memory::{zeroed, zeros};
+pub use memory::{reserved, zeroed, zeros};
 pub use rows::{Reader, Rows, Tile, Work};
 pub use sample::{Draw, Sample};
 pub use scaling::{Column, Logarithm, RowScaling, Scaling, ViewScaling};

@@ -67,7 +67,7 @@ impl Panels {
 /// leaf is padded with that point.
 fn pack(tree: &Tree, scale: f64, leaf: usize, panel: &mut [Line<f32>]) {
     let stride = panel.len().min(BLOCK);
-    // The transposition reads a vector past the end.
+    // Room for whole vectors past the last row keeps the transposition on its fast path.
     let mut rows = vec![0f32; LEAF * stride + LEAF];
     with_simd!(tree.metric.level, simd => {
         for (lines, start) in panel.chunks_mut(BLOCK).zip((0..).step_by(BLOCK)) {

@@ -1,5 +1,6 @@
 //! Checks the rows and merges equal ones into weighted points, so that duplicates cost nothing.
 
+use crate::data::reserved;
 use crate::error::{Cell, Error, Result};
 use crate::runtime::Runtime;
 
@@ -100,9 +101,7 @@ fn hash(values: &[f64], row: usize) -> Result<u32> {
 
 /// `vec![value; count]`, which fails rather than aborts.
 pub fn filled<T: Clone>(count: usize, value: T) -> Result<Vec<T>> {
-    let mut values = Vec::new();
-    let bytes = count.saturating_mul(size_of::<T>());
-    values.try_reserve_exact(count).map_err(|_| Error::Memory { bytes })?;
+    let mut values = reserved(count)?;
     values.resize(count, value);
     Ok(values)
 }

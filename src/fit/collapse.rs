@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use ndarray::{Array2, s};
 
-use super::auto::fuzzifier::{GRAM_ROWS, safe_m};
+use super::auto::fuzzifier::safe_m;
 use super::pilot::Data;
 use crate::error::Result;
 use crate::fuzzy::Solution;
@@ -14,6 +14,7 @@ const COINCIDENT: f64 = 1e-3;
 const ROUNDING: f64 = 1e-30;
 /// Memberships are flat if the mean top one is within this share of `1 / c`.
 const FLAT: f64 = 0.05;
+const SAMPLED_ROWS: usize = 128;
 /// A few rows cannot show more dimensions than this many features do.
 const MOST_FEATURES: usize = 1024;
 
@@ -29,12 +30,12 @@ pub fn safer_m(
     if clusters == 1.0 || !(is_flat || centers_coincide(data, solution)) {
         return Ok(None);
     }
-    let mut sample = data.sample(GRAM_ROWS / 2, &mut Rng::with_seed(seed))?;
+    let mut sample = data.sample(SAMPLED_ROWS, &mut Rng::with_seed(seed))?;
     let features = s![.., ..; data.space.width().div_ceil(MOST_FEATURES).max(1)];
     sample.rows = sample.rows.slice(features).as_standard_layout().into_owned();
     let start = &start.slice(features).as_standard_layout().into_owned();
     let halved = 1.0 + (solution.model.assignment.m() - 1.0) / 2.0;
-    Ok(Some(safe_m(data, &sample, start)?.min(halved)))
+    Ok(Some(safe_m(data, sample, start)?.min(halved)))
 }
 
 fn centers_coincide(data: Data, Solution { model, moments, .. }: &Solution) -> bool {

@@ -13,6 +13,9 @@ use crate::error::{Error, Result};
 use crate::runtime::Runtime;
 use crate::simd::{Lanes, Line, Real, Simd, panel_to_rows, with_simd};
 
+/// A usable distance is this many times below the largest float, so that the views' can be added.
+const HEADROOM: f64 = 1e6;
+
 #[derive(Clone, Copy)]
 pub enum Output<'a> {
     /// Labels, memberships, and then each view's own memberships, as far as there is room.
@@ -59,7 +62,7 @@ pub fn write<F: Real>(
     outputs: Outputs<F>,
     runtime: &Runtime,
 ) -> Result<Findings> {
-    Writer::default().write(rows, model, output, outputs, runtime)
+    write_with(rows, (model, &Metric::new(model, rows.scaling())), output, outputs, runtime)
 }
 
 /// Writes with one model and scaling again and again. For a single wide row, laying the model out
@@ -131,12 +134,12 @@ fn write_with<F: Real>(
 }
 
 fn first_overflow<F: Real>(distances: &[Line<F>], rows: usize) -> Option<usize> {
-    let usable = |line: &Line<F>, lane: usize| line[lane].into().abs() <= F::MAX / 1e6;
+    let usable = |line: &Line<F>, lane: usize| line[lane].into().abs() <= F::MAX / HEADROOM;
     (0..rows).find(|&lane| !distances.iter().all(|line| usable(line, lane)))
 }
 
 impl<F: Real> Panel<F> {
-    /// Returns whether every distance is usable, with room to add up the views'.
+    /// Returns whether every distance is usable.
     #[inline(always)]
     fn compute<S: Simd>(
         &mut self,
@@ -152,7 +155,7 @@ impl<F: Real> Panel<F> {
             let rows = Sharing::new(simd, step, model.assignment.m());
             let mut usable = zero.le(zero);
             for line in distances {
-                usable = usable & rows.load(line).abs().le(zero.like(F::MAX / 1e6));
+                usable = usable & rows.load(line).abs().le(zero.like(F::MAX / HEADROOM));
             }
             let mut empty = match &tile.coverage {
                 Some(coverage) => rows.load(&coverage[index]).eq(zero),

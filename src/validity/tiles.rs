@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::error::{Error, Result};
+use crate::data::reserved;
+use crate::error::Result;
 use crate::runtime::{Runtime, chunks};
 use crate::simd::sweep::{Squared, sweep};
 use crate::simd::{Lanes, Line, Real, Simd, has_many_registers};
@@ -45,9 +46,7 @@ impl Tiles {
         runtime: &Runtime,
         work: impl Fn(Range<usize>, &mut [Line<f64>], &mut Vec<T>) + Sync,
     ) -> Result<Vec<T>> {
-        let mut all = Vec::new();
-        let bytes = self.rows.saturating_mul(size_of::<T>());
-        all.try_reserve_exact(self.rows).map_err(|_| Error::Memory { bytes })?;
+        let mut all = reserved(self.rows)?;
         self.fold(runtime, Vec::new, work, |some| all.extend(some))?;
         Ok(all)
     }

@@ -2,7 +2,7 @@
 
 use ndarray::Array2;
 
-use super::residuals::{self, Residuals};
+use super::residuals::Residuals;
 use crate::data::Sample;
 use crate::error::Result;
 use crate::fit::Settings;
@@ -10,7 +10,6 @@ use crate::fit::pilot::{Data, Pilot, labels, plain_rows};
 use crate::fuzzy::{Model, Moments, Problem, Source, Viewpoints};
 use crate::methods::Fcm;
 
-pub const GRAM_ROWS: usize = residuals::MOST_ROWS;
 /// From 2 down, each `m` to try has an `m - 1` this many times smaller than the last.
 const DESCENT: f64 = 1.4;
 const CRISPEST: f64 = 1.001;
@@ -57,8 +56,8 @@ pub fn choose(
 
 /// `min(2, 1 + 2 / d_eff)`, for the rows' effective dimension about their nearest centres. Above
 /// it, centres may drift to the mean.
-pub fn safe_m(data: Data, sample: &Sample, centers: &Array2<f64>) -> Result<f64> {
-    let sample = sample.clone().filled();
+pub fn safe_m(data: Data, sample: Sample, centers: &Array2<f64>) -> Result<f64> {
+    let sample = sample.filled();
     let nearest = labels(&plain_rows(&sample)?, &Model::crisp(centers.clone()), data.runtime)?;
     Ok((1.0 + 2.0 / Residuals::new(&sample, &nearest, centers).effective_dimension()).min(2.0))
 }

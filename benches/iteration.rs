@@ -4,7 +4,7 @@ use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_m
 use ndarray::{Array2, s};
 use vsfcm::Runtime;
 use vsfcm::data::{Rows, Scaling, Table};
-use vsfcm::fuzzy::{Assignment, Collaboration, Consensus, Model, Output, Outputs, Source, write};
+use vsfcm::fuzzy::{Assignment, Collaboration, Consensus, Model, Output, Outputs, Source, Writer};
 
 const SHAPES: [(usize, usize, usize); 3] = [(100_000, 8, 8), (50_000, 64, 16), (5_000, 1_024, 20)];
 
@@ -47,7 +47,9 @@ fn kernels(criterion: &mut Criterion) {
             group.bench_function(BenchmarkId::new("distances", level_name), |b| {
                 b.iter(|| {
                     let outputs = Outputs { labels: None, tables: vec![&mut distances[..]] };
-                    write::<f64>(&rows, &model, Output::Distances, outputs, &runtime).unwrap()
+                    Writer::default()
+                        .write::<f64>(&rows, &model, Output::Distances, outputs, &runtime)
+                        .unwrap()
                 });
             });
         }

@@ -14,6 +14,7 @@ import vsfcm
 pytestmark = pytest.mark.filterwarnings("ignore::vsfcm.CollapseWarning")
 
 ITERATIONS = 2
+WIDTHS = (1, 2, 3, 5, 8, 15, 16, 17, 32, 70, 270)
 fuzzifiers = st.sampled_from([1.1, 1.3, 1.5, 2.0, 3.0, 4.5])
 
 
@@ -39,7 +40,7 @@ class Case(NamedTuple):
 def cases(draw, gaps=True, ties=True, least_width=1):
     """Sizes fall on either side of a vector, a line, a tile and a block of clusters or features."""
     n = draw(st.sampled_from([12, 31, 32, 33, 65, 255, 257, 700]))
-    d = draw(st.sampled_from([d for d in (1, 2, 3, 5, 8, 15, 16, 17, 32, 70) if d >= least_width]))
+    d = draw(st.sampled_from([d for d in WIDTHS if d >= least_width]))
     c = draw(st.sampled_from([1, 2, 3, 4, 5, 7, 9]))
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
     X = rng.normal(size=(n, d)) + 2 * rng.integers(0, 3, (n, 1)) + rng.normal(size=d)

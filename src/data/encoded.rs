@@ -5,7 +5,7 @@ use std::ops::Range;
 use half::f16;
 use ndarray::{ArrayView2, ArrayView3, Axis, s};
 
-use super::table::Number;
+use super::view::Number;
 use crate::simd::{Line, Real};
 
 /// Turns a column, with a row of bytes for each cell, into values.
@@ -51,10 +51,8 @@ impl<'a> Encoded<'a> {
         }
     }
 
-    pub(super) fn pick(&self, rows: &[usize], lines: &mut [Line<f64>]) {
-        for (column, line) in lines.iter_mut().enumerate() {
-            line.iter_mut().zip(rows).for_each(|(cell, &row)| *cell = self.value(row, column));
-        }
+    pub(super) fn strip(self, columns: Range<usize>) -> Self {
+        Self { bytes: self.bytes.slice_axis_move(Axis(1), columns.into()), ..self }
     }
 
     pub(super) fn value(&self, row: usize, column: usize) -> f64 {

@@ -1,8 +1,13 @@
 //! The input: where it lies, how it is scaled, and how it reaches the kernels in tiles.
 
+mod coefficients;
 mod encoded;
+mod extremes;
+mod filler;
 mod findings;
 mod memory;
+mod reader;
+mod row_scaling;
 mod rows;
 mod sample;
 mod scaler;
@@ -11,14 +16,20 @@ mod scratch;
 mod space;
 mod statistics;
 mod table;
+mod view;
 
 pub use encoded::Encoded;
+pub use extremes::MOST_EXTREMES;
+pub use filler::Filler;
 pub use findings::Findings;
 pub use memory::{reserved, zeroed, zeros};
-pub use rows::{Reader, Rows, Tile, Work};
+pub use reader::{Reader, Tile};
+pub use rows::{Rows, Work};
 pub use sample::{Draw, Sample};
+pub use scaler::Scaler;
 pub use scaling::{Column, Logarithm, RowScaling, Scaling, ViewScaling};
 pub use scratch::Scratch;
 pub use space::Space;
 pub use statistics::{ColumnStatistics, Statistics};
-pub use table::{Shape, Table, View};
+pub use table::{Shape, Table};
+pub use view::View;

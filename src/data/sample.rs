@@ -3,11 +3,9 @@
 use ndarray::{Array2, Axis};
 use serde::{Deserialize, Serialize};
 
-use super::scaler::Scaler;
-use super::{Rows, zeros};
+use super::{Filler, Rows, zeros};
 use crate::error::Result;
 use crate::runtime::{Runtime, chunks};
-use crate::simd::{Line, Real, panel_to_rows};
 
 /// Which rows to take. Rows of weight 0 are never taken.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -58,7 +56,7 @@ impl Sample {
 
 impl Rows<'_> {
     pub fn draw(&self, draw: &Draw, runtime: &Runtime) -> Result<Sample> {
-        let present = (0..self.table.shape.rows).filter(|&row| self.weight_of(row) > 0.0);
+        let present = (0..self.table.shape.rows).filter(|&row| self.table.weight_of(row) > 0.0);
         let Draw::At(positions) = draw else { return self.pick(present.collect(), runtime) };
         let hits: Vec<usize> = if self.table.weights().is_none() {
             let last = self.table.shape.rows.checked_sub(1);
@@ -69,7 +67,7 @@ impl Rows<'_> {
                 while end <= position
                     && let Some(next) = present.next()
                 {
-                    (row, end) = (Some(next), end.max(0.0) + self.weight_of(next));
+                    (row, end) = (Some(next), end.max(0.0) + self.table.weight_of(next));
                 }
                 row
             };
@@ -83,30 +81,19 @@ impl Rows<'_> {
     pub fn pick(&self, indices: Vec<usize>, runtime: &Runtime) -> Result<Sample> {
         let mut rows = zeros(indices.len(), self.width())?;
         let mut rest = rows.as_slice_mut().expect("a new array is contiguous");
-        let tasks = chunks(indices.len().div_ceil(f64::ROWS), 32 * f64::ROWS * self.width());
-        let tasks = tasks.map(|panels| {
-            let part =
-                &indices[panels.start * f64::ROWS..indices.len().min(panels.end * f64::ROWS)];
-            (part, rest.split_off_mut(..part.len() * self.width()).expect("room for every row"))
+        let tasks = chunks(indices.len(), 16 * (self.width() + 16)).map(|part| {
+            let out = rest.split_off_mut(..part.len() * self.width()).expect("room for every row");
+            (&indices[part], out)
         });
-        let scaler = Scaler::<f64>::new(self.scaling());
-        let scratch = || Line::zeros(self.table.width());
-        let copy = |panel: &mut Vec<_>, (part, out): (&[usize], &mut [f64])| {
-            let blocks = out.chunks_mut((f64::ROWS * self.width()).max(1));
-            for (indices, block) in part.chunks(f64::ROWS).zip(blocks) {
-                self.table.pick(indices, panel);
-                scaler.apply(runtime.level, panel, None);
-                panel_to_rows(&panel[..self.width()], block);
+        let copy = |filler: &mut Filler<f64>, (part, out): (&[usize], &mut [f64])| {
+            for (&row, out) in part.iter().zip(out.chunks_mut(self.width().max(1))) {
+                out.copy_from_slice(filler.row(row, None));
             }
             Ok(())
         };
-        runtime.fold(tasks, scratch, copy, |()| ())?;
-        let weights = indices.iter().map(|&row| self.weight_of(row)).collect();
+        runtime.fold(tasks, || Filler::new(self, runtime.level), copy, drop)?;
+        let weights = indices.iter().map(|&row| self.table.weight_of(row)).collect();
         let indices = indices.into_iter().map(|row| self.table.first_row + row).collect();
         Ok(Sample { indices, rows, weights })
-    }
-
-    fn weight_of(&self, row: usize) -> f64 {
-        self.table.weights().map_or(1.0, |weights| weights[row])
     }
 }

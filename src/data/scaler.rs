@@ -1,109 +1,118 @@
-//! Applies a [`Scaling`] to a panel.
+//! Applies a [`Scaling`] to a panel, or to one row.
 
-use std::ops::Range;
+use std::ops::{Deref, Range};
 
-use super::{Column, RowScaling, Scaling};
-use crate::simd::{Lanes, Level, Line, Real, Simd, power_of_two_below, with_simd};
+use super::coefficients::{Coefficients, Place};
+use super::{RowScaling, Scaling};
+use crate::simd::{Lanes, Level, Line, PerFloat, Real, steps, with_simd};
 
-/// `(x * shrink + shift) * stretch`. The first factor is a power of two, so it rounds nothing and
-/// keeps the difference from overflowing.
-struct Feature<'a, F> {
-    source: usize,
-    /// The column, if it is first clipped or logged.
-    bent: Option<&'a Column>,
-    shrink: F,
-    shift: F,
-    stretch: F,
-}
-
-pub(super) struct Scaler<'a, F> {
+/// A scaling that is ready for use. For a single wide row, getting ready is most of the work.
+#[derive(Debug)]
+pub struct Scaler {
+    scaling: Scaling,
+    live: Vec<usize>,
     row_scalings: Vec<(Range<usize>, RowScaling)>,
-    features: Vec<Feature<'a, F>>,
+    coefficients: PerFloat,
 }
 
-impl<'a, F: Real> Scaler<'a, F> {
-    pub fn new(scaling: &'a Scaling) -> Self {
-        let mut features = Vec::with_capacity(scaling.columns.len());
-        features.extend(scaling.live_columns().map(|source| {
-            let column = &scaling.columns[source];
-            let shrink = power_of_two_below::<F>(column.unit).recip();
-            Feature {
-                source,
-                bent: (column.clips() || column.logarithm.is_some()).then_some(column),
-                shrink: F::of(shrink),
-                shift: F::of(-column.origin * shrink),
-                stretch: F::of((column.unit * shrink).recip()),
-            }
-        }));
+impl Deref for Scaler {
+    type Target = Scaling;
+
+    fn deref(&self) -> &Scaling {
+        &self.scaling
+    }
+}
+
+impl Scaler {
+    pub fn new(scaling: Scaling) -> Self {
         let views = scaling.input_ranges().into_iter().zip(&scaling.views);
         let row_scalings = views.filter_map(|(range, view)| Some((range, view.rows?))).collect();
-        Self { row_scalings, features }
+        let live = scaling.live_columns().collect();
+        Self { scaling, live, row_scalings, coefficients: PerFloat::default() }
     }
 
-    /// Scales a line for each input column in place, and moves the live ones to the front. Rows
-    /// whose weight in `absent` is zero become zeros, so that no distance to them overflows.
-    pub fn apply(&self, level: Level, panel: &mut [Line<F>], absent: Option<&Line<F>>) {
-        for (columns, kind) in &self.row_scalings {
-            with_simd!(level, simd => scale_rows(simd, *kind, &mut panel[columns.clone()]));
-        }
-        with_simd!(level, simd => self.scale_columns(simd, panel, absent));
+    /// Features in the kernels' space.
+    pub fn width(&self) -> usize {
+        self.live.len()
     }
 
-    #[inline(always)]
-    fn scale_columns<S: Simd>(&self, simd: S, panel: &mut [Line<F>], absent: Option<&Line<F>>) {
-        for (k, feature) in self.features.iter().enumerate() {
-            let Feature { source, bent, shrink, shift, stretch } = *feature;
-            for step in 0..Lanes::<S, F>::STEPS {
-                let mut x = Lanes::load(simd, &panel[source], step);
-                if let Some(column) = bent {
-                    let (low, high) = (x.like(column.low), x.like(column.high));
-                    x = x.lt(low).select(low, high.lt(x).select(high, x));
-                    if let Some(log) = column.logarithm {
-                        x = ((x - x.like(log.shift)) / x.like(log.width)).ln_1p();
-                    }
+    pub(super) fn typed<F: Real>(&self, level: Level) -> Typed<'_, F> {
+        let coefficients = self.coefficients.get::<F, _>(|| Coefficients::new(&self.columns));
+        Typed { scaler: self, coefficients, level }
+    }
+}
+
+/// A panel has a line for each input column. A row has a cell for each, padded to whole lines.
+pub(super) struct Typed<'a, F> {
+    scaler: &'a Scaler,
+    coefficients: &'a Coefficients<F>,
+    level: Level,
+}
+
+impl<F: Real> Typed<'_, F> {
+    /// The columns that need a closer look; see [`Coefficients::suspect`].
+    pub fn suspects_in_panel(&self, panel: &[Line<F>], gaps: bool) -> Vec<usize> {
+        let mut suspects = Vec::new();
+        with_simd!(self.level, simd => for (column, line) in panel.iter().enumerate() {
+            for step in 0..steps(simd) {
+                let x = Lanes::load(simd, line, step);
+                if self.coefficients.suspect(simd, x, Place::In(column), gaps) {
+                    suspects.push(column);
+                    break;
                 }
-                x = x.mul_add(Lanes::splat(simd, shrink), Lanes::splat(simd, shift))
-                    * Lanes::splat(simd, stretch);
+            }
+        });
+        suspects
+    }
+
+    pub fn suspects_in_row(&self, row: &[F], gaps: bool) -> Vec<usize> {
+        let mut suspects = Vec::new();
+        with_simd!(self.level, simd => {
+            let length = F::ROWS / steps(simd);
+            for first in (0..row.len()).step_by(length) {
+                let x = Lanes::from_slice(simd, &row[first..]);
+                if self.coefficients.suspect(simd, x, Place::From(first), gaps) {
+                    suspects.extend(first..self.scaler.columns.len().min(first + length));
+                }
+            }
+        });
+        suspects
+    }
+
+    /// Scales in place, and moves the live columns to the front. Rows whose weight in `absent` is
+    /// zero become zeros, so that no distance to them overflows.
+    pub fn scale_panel(&self, panel: &mut [Line<F>], absent: Option<&Line<F>>) {
+        let Self { scaler, coefficients, level } = *self;
+        for (columns, kind) in &scaler.row_scalings {
+            kind.scale_panel(level, &mut panel[columns.clone()]);
+        }
+        if coefficients.change_nothing() && absent.is_none() {
+            return;
+        }
+        with_simd!(level, simd => for (k, &column) in scaler.live.iter().enumerate() {
+            for step in 0..steps(simd) {
+                let x = Lanes::load(simd, &panel[column], step);
+                let mut x = coefficients.scale(simd, x, Place::In(column));
                 if let Some(weights) = absent {
                     x = x.like(0.0).lt(Lanes::load(simd, weights, step)).keep(x);
                 }
                 x.store(&mut panel[k], step);
             }
-        }
+        });
     }
-}
 
-/// Gaps stay gaps, and the cells that a row has stand in for them. A flat row becomes zeros.
-#[inline(always)]
-fn scale_rows<S: Simd, F: Real>(simd: S, kind: RowScaling, lines: &mut [Line<F>]) {
-    let (zero, one, half) = (Lanes::of(simd, 0.0), Lanes::of(simd, 1.0), Lanes::of(simd, 0.5));
-    for step in 0..Lanes::<S, F>::STEPS {
-        let (mut low, mut high) = (one.like(F::MAX), one.like(-F::MAX));
-        for line in lines.iter() {
-            let x = Lanes::load(simd, line, step);
-            (low, high) = (x.lt(low).select(x, low), high.lt(x).select(x, high));
+    /// Scales in place, and moves the live columns to the front.
+    pub fn scale_row(&self, row: &mut [F]) {
+        let Self { scaler, coefficients, level } = *self;
+        for (columns, kind) in &scaler.row_scalings {
+            kind.scale_row(level, &mut row[columns.clone()]);
         }
-        // Bring the row into [-1, 1] first, so that its squares neither overflow nor vanish.
-        let largest = low.abs().max(high.abs());
-        let (middle, reach) = match kind {
-            RowScaling::UnitLength => (zero, largest),
-            RowScaling::ZScore => (low * half + high * half, high * half - low * half),
-        };
-        let shrink = one / reach.max(one.like(F::MIN_POSITIVE));
-        let (mut count, mut sum, mut squares) = (zero, zero, zero);
-        for line in lines.iter() {
-            let x = (Lanes::load(simd, line, step) - middle) * shrink;
-            let (seen, x) = (!x.is_nan(), (!x.is_nan()).keep(x));
-            (count, sum, squares) = (count + seen.keep(one), sum + x, x.mul_add(x, squares));
-        }
-        let (mean, variance) = match kind {
-            RowScaling::UnitLength => (zero, squares * (one.like(lines.len() as f64) / count)),
-            RowScaling::ZScore => (sum / count, (squares - sum * sum / count) / count),
-        };
-        let varies = (largest * one.like(2.0 * F::EPSILON)).lt(reach) & zero.lt(variance);
-        let (mean, factor) = (varies.keep(mean), varies.keep(one / variance.sqrt()));
-        for line in lines.iter_mut() {
-            (((Lanes::load(simd, line, step) - middle) * shrink - mean) * factor).store(line, step);
+        with_simd!(level, simd => for first in (0..row.len()).step_by(F::ROWS / steps(simd)) {
+            let x = Lanes::from_slice(simd, &row[first..]);
+            coefficients.scale(simd, x, Place::From(first)).to_slice(&mut row[first..]);
+        });
+        if scaler.width() < scaler.columns.len() {
+            scaler.live.iter().enumerate().for_each(|(k, &column)| row[k] = row[column]);
         }
     }
 }

@@ -54,6 +54,14 @@ impl Column {
         self.low.is_finite() || self.high.is_finite()
     }
 
+    /// Values must lie above this, unless clipping puts them there.
+    pub(super) fn floor(&self) -> f64 {
+        match self.logarithm {
+            Some(log) if self.low <= log.shift - log.width => log.shift - log.width,
+            _ => f64::NEG_INFINITY,
+        }
+    }
+
     fn unscaled(&self, scaled: f64) -> f64 {
         let value = scaled.mul_add(self.unit, self.origin);
         let value =
@@ -100,6 +108,16 @@ impl Scaling {
         (0..self.columns.len()).filter(|&column| self.columns[column].is_live())
     }
 
+    pub fn scales_rows(&self) -> bool {
+        self.views.iter().any(|view| view.rows.is_some())
+    }
+
+    /// The map of some columns as one view, if no rows are scaled.
+    pub(super) fn strip(&self, columns: Range<usize>) -> Self {
+        let views = vec![ViewScaling { width: columns.len(), rows: None }];
+        Self { views, columns: self.columns[columns].to_vec(), ..*self }
+    }
+
     /// The same map without clipping, for centres that the user chose.
     pub fn unclipped(&self) -> Self {
         let (mut scaling, Column { low, high, .. }) = (self.clone(), Column::UNCHANGED);
@@ -109,6 +127,9 @@ impl Scaling {
 
     /// A table over the live features, with a column of zeros put back for each constant one.
     pub fn widened(&self, live: ArrayView2<f64>) -> Array2<f64> {
+        if live.ncols() == self.columns.len() {
+            return live.to_owned();
+        }
         let mut table = Array2::zeros((live.nrows(), self.columns.len()));
         for (mut row, values) in table.rows_mut().into_iter().zip(live.rows()) {
             self.live_columns().zip(values).for_each(|(column, &value)| row[column] = value);

@@ -2,43 +2,55 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Findings, Reader, Rows, Tile, Work};
+use super::extremes::Extremes;
+use super::{Findings, Reader, Rows, Table, Tile, Work};
 use crate::error::Result;
 use crate::runtime::Runtime;
 use crate::simd::{Lanes, Real, Simd, power_of_two_below, with_simd};
 
 const WIDE_ROW_COST: usize = 1 << 11;
+/// Columns whose tile stays in cache.
+const STRIP: usize = 256;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct ColumnStatistics {
+#[derive(Clone, Copy, Debug)]
+pub struct ColumnStatistics<'a> {
     /// The weight of the rows that have a value here.
     pub weight: f64,
     pub mean: f64,
     /// The standard deviation; the variance could overflow.
     pub deviation: f64,
     /// The lowest distinct values, ascending, and the highest, descending.
-    pub lowest: Vec<f64>,
-    pub highest: Vec<f64>,
+    pub lowest: &'a [f64],
+    pub highest: &'a [f64],
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+struct Spread {
+    weight: f64,
+    mean: f64,
+    deviation: f64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Statistics {
-    pub columns: Vec<ColumnStatistics>,
+    spreads: Vec<Spread>,
+    extremes: Extremes,
     /// The weight of all rows, and how many have any.
     pub weight: f64,
     pub present: usize,
     pub findings: Findings,
-    /// How many extremes are kept at each end.
-    depth: usize,
 }
 
-impl ColumnStatistics {
+impl ColumnStatistics<'_> {
     /// Saturates where the true range would overflow.
-    pub fn range(&self) -> f64 {
+    pub fn range(self) -> f64 {
         (self.highest[0] - self.lowest[0]).min(f64::MAX)
     }
+}
 
-    fn add_moments(&mut self, weight: f64, mean: f64, deviation: f64) {
+impl Spread {
+    #[inline]
+    fn add(&mut self, Self { weight, mean, deviation }: Self) {
         if self.weight == 0.0 {
             (self.mean, self.deviation) = (mean, deviation);
         } else if weight > 0.0 {
@@ -56,24 +68,36 @@ impl ColumnStatistics {
 
 impl Statistics {
     fn empty(width: usize, depth: usize) -> Self {
-        let columns = vec![ColumnStatistics::default(); width];
-        Self { columns, weight: 0.0, present: 0, findings: Findings::default(), depth }
+        let (spreads, extremes) = (vec![Spread::default(); width], Extremes::new(width, depth));
+        Self { spreads, extremes, weight: 0.0, present: 0, findings: Findings::default() }
+    }
+
+    #[inline]
+    pub fn column(&self, k: usize) -> ColumnStatistics<'_> {
+        let (Spread { weight, mean, deviation }, [lowest, highest]) =
+            (self.spreads[k], self.extremes.of(k));
+        ColumnStatistics { weight, mean, deviation, lowest, highest }
+    }
+
+    pub fn columns(&self) -> impl Iterator<Item = ColumnStatistics<'_>> {
+        (0..self.spreads.len()).map(|k| self.column(k))
     }
 
     /// Adds the statistics of later rows.
     pub fn merge(&mut self, later: Self) {
-        for (column, other) in self.columns.iter_mut().zip(later.columns) {
-            column.add_moments(other.weight, other.mean, other.deviation);
-            for (kept, values, sign) in [
-                (&mut column.lowest, other.lowest, 1.0),
-                (&mut column.highest, other.highest, -1.0),
-            ] {
-                values.into_iter().for_each(|value| _ = keep(kept, value, sign, self.depth));
-            }
-        }
+        self.spreads.iter_mut().zip(later.spreads).for_each(|(own, other)| own.add(other));
+        self.extremes.merge(&later.extremes);
         self.weight += later.weight;
         self.present += later.present;
         self.findings.merge(later.findings);
+    }
+
+    /// Adds the statistics of further columns of the same rows.
+    fn append(&mut self, further: Self) {
+        self.spreads.extend(further.spreads);
+        self.extremes.append(&further.extremes);
+        (self.weight, self.present) = (further.weight, further.present);
+        self.findings.merge(further.findings);
     }
 
     #[inline(always)]
@@ -88,52 +112,12 @@ impl Statistics {
         }
         self.weight += weight.sum() * weight_unit;
         self.present += present.sum() as usize;
-        for (k, column) in self.columns.iter_mut().enumerate() {
-            let low = add_extremes(simd, tile, k, &mut column.lowest, 1.0, self.depth);
-            let high = add_extremes(simd, tile, k, &mut column.highest, -1.0, self.depth);
+        for (k, spread) in self.spreads.iter_mut().enumerate() {
+            let (low, high) = self.extremes.add(simd, tile, k);
             if low <= high {
                 let [weight, mean, deviation] = moments(simd, tile, k, low, high);
-                column.add_moments(weight * weight_unit, mean, deviation);
+                spread.add(Spread { weight: weight * weight_unit, mean, deviation });
             }
-        }
-    }
-}
-
-/// Puts `value` among the `depth` distinct values that are least when multiplied by `sign`.
-/// Returns whether a later value in that order could still be among them.
-fn keep(kept: &mut Vec<f64>, value: f64, sign: f64, depth: usize) -> bool {
-    let place = kept.partition_point(|other| sign * other < sign * value);
-    if place < depth && kept.get(place) != Some(&value) {
-        kept.truncate(depth - 1);
-        kept.insert(place, value);
-    }
-    place + 1 < depth
-}
-
-/// Walks in from one end of a tile's column, a distinct value at a time; returns the first.
-#[inline(always)]
-fn add_extremes<S: Simd, F: Real>(
-    simd: S,
-    tile: &Tile<F>,
-    k: usize,
-    kept: &mut Vec<f64>,
-    sign: f64,
-    depth: usize,
-) -> f64 {
-    let (mut first, mut previous) = (f64::INFINITY, f64::NEG_INFINITY);
-    loop {
-        let mut least = Lanes::<S, F>::of(simd, f64::INFINITY);
-        for (panel, weights) in tile.weights.iter().enumerate() {
-            for step in 0..Lanes::<S, F>::STEPS {
-                let x = Lanes::load(simd, &tile.panel(panel)[k], step) * least.like(sign);
-                let present = x.like(0.0).lt(Lanes::load(simd, weights, step));
-                least = (present & x.like(previous).lt(x)).select(x.min(least), least);
-            }
-        }
-        previous = least.least();
-        first = first.min(previous);
-        if previous == f64::INFINITY || !keep(kept, sign * previous, sign, depth) {
-            return sign * first;
         }
     }
 }
@@ -166,6 +150,21 @@ fn moments<S: Simd, F: Real>(simd: S, tile: &Tile<F>, k: usize, low: f64, high: 
 impl Rows<'_> {
     /// Statistics of the scaled features, with `depth` extremes at each end.
     pub fn statistics_in<F: Real>(&self, depth: usize, runtime: &Runtime) -> Result<Statistics> {
+        // With few rows, only the columns can be shared out.
+        if self.width() < self.table.shape.rows.max(2 * STRIP) || self.scaler().scales_rows() {
+            return self.statistics_by_rows::<F>(depth, runtime);
+        }
+        let of_strip = |(): &mut (), table: Table| {
+            let scaling =
+                self.scaler().strip(table.first_column..table.first_column + table.width());
+            Rows::new(table, scaling).statistics_by_rows::<F>(depth, runtime)
+        };
+        let (mut total, strips) = (Statistics::empty(0, depth), self.table.strips(STRIP));
+        runtime.fold(strips.into_iter(), || (), of_strip, |strip| total.append(strip))?;
+        Ok(total)
+    }
+
+    fn statistics_by_rows<F: Real>(&self, depth: usize, runtime: &Runtime) -> Result<Statistics> {
         // Every chunk must first find each column's extremes, so it needs many rows however wide.
         let cost = 32usize.div_ceil(depth) * self.width();
         let work = Work { cost: cost.min(WIDE_ROW_COST), scratch: 0, ticks: 4 * self.width() };
@@ -175,12 +174,11 @@ impl Rows<'_> {
             let mut findings = Findings::default();
             reader.visit(chunk, runtime, Some(&mut findings), |tile| {
                 with_simd!(runtime.level, simd => part.add(simd, tile, weight_unit));
-                Ok(())
             })?;
             Ok(Statistics { findings, ..part })
         };
         let mut total = Statistics::empty(self.width(), depth);
-        let reader = || self.reader(work, runtime.level);
+        let reader = || Reader::new(self, work, runtime.level);
         runtime.fold(self.chunks::<F>(work), reader, of_chunk, |part| total.merge(part))?;
         Ok(total)
     }

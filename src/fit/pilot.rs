@@ -6,7 +6,7 @@ use ndarray::{Array2, Axis};
 use super::{Settings, seeding};
 use crate::data::{Draw, Rows, Sample, Scaling, Space, Table, zeroed};
 use crate::error::{Error, Result};
-use crate::fuzzy::{Model, Output, Outputs, Problem, Source, Viewpoints, write};
+use crate::fuzzy::{Model, Output, Outputs, Problem, Source, Viewpoints, Writer};
 use crate::runtime::Runtime;
 use crate::simd::Real;
 
@@ -124,7 +124,7 @@ fn rows_in(sample: &Sample, scaling: Scaling) -> Result<Rows<'_>> {
 pub fn labels(rows: &Rows, model: &Model, runtime: &Runtime) -> Result<Vec<i64>> {
     let mut labels = vec![0; rows.table.shape.rows];
     let outputs = Outputs::<f64> { labels: Some(&mut labels), tables: Vec::new() };
-    write(rows, model, Output::Memberships, outputs, runtime)?;
+    Writer::default().write(rows, model, Output::Memberships, outputs, runtime)?;
     Ok(labels)
 }
 
@@ -132,7 +132,7 @@ pub fn labels(rows: &Rows, model: &Model, runtime: &Runtime) -> Result<Vec<i64>>
 pub fn distances<F: Real>(rows: &Rows, model: &Model, runtime: &Runtime) -> Result<Vec<F>> {
     let mut table = zeroed(rows.table.shape.rows.saturating_mul(model.clusters()))?;
     let outputs = Outputs { labels: None, tables: vec![&mut table[..]] };
-    write(rows, model, Output::Distances, outputs, runtime)?;
+    Writer::default().write(rows, model, Output::Distances, outputs, runtime)?;
     Ok(table)
 }
 

@@ -1,8 +1,10 @@
 //! All that a fit keeps in order to place new rows.
 
+use std::sync::Arc;
+
 use ndarray::{Array1, Array2};
 
-use crate::data::{Draw, Findings, Rows, Scaling, Table};
+use crate::data::{Draw, Findings, Rows, Scaler, Scaling, Table};
 use crate::error::{Error, Result};
 use crate::fuzzy::{Assignment, Model, Output, Outputs, Source, Typicality, Writer};
 use crate::runtime::Runtime;
@@ -10,7 +12,7 @@ use crate::simd::Real;
 
 #[derive(Clone, Debug)]
 pub struct Predictor {
-    pub scaling: Scaling,
+    pub scaling: Arc<Scaler>,
     pub model: Model,
     pub typicality: Typicality,
     pub(super) writer: Writer,
@@ -29,7 +31,7 @@ impl Predictor {
             }
         };
         Self {
-            scaling,
+            scaling: Scaler::new(scaling).into(),
             model: Model { feature_weights: None, reference: None, ..model },
             writer: Writer::default(),
             typicality,
@@ -65,6 +67,6 @@ impl Predictor {
             let got = &table.shape.widths;
             return Err(Error::Value(format!("the fit had {fitted:?} columns, got {got:?}")));
         }
-        Ok(Rows::new(table, self.scaling.clone()))
+        Ok(Rows::sharing(table, self.scaling.clone()))
     }
 }

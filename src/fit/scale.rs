@@ -4,7 +4,9 @@ use ndarray::Array1;
 
 use super::auto;
 use super::settings::{Init, Scale, Settings};
-use crate::data::{ColumnStatistics, Findings, Logarithm, Scaling, Space, Statistics};
+use crate::data::{
+    ColumnStatistics, Findings, Logarithm, MOST_EXTREMES, Scaling, Space, Statistics,
+};
 use crate::error::{Error, Result};
 use crate::fuzzy::Source;
 use crate::methods::Preset;
@@ -40,7 +42,7 @@ pub fn scale(source: &mut dyn Source, settings: &Settings, runtime: &Runtime) ->
     }
     auto::scale::clip_wild_cells(&mut draft, source, runtime)?;
     let epsilon = if source.shape().single_precision { f32::EPSILON.into() } else { f64::EPSILON };
-    let columns = draft.statistics.columns.iter().zip(&draft.scales);
+    let columns = draft.statistics.columns().zip(&draft.scales);
     draft.units = columns.map(|(column, &scale)| unit(column, scale, epsilon)).collect();
     auto::scale::shrink_flags(&mut draft);
     if balances {
@@ -52,7 +54,7 @@ pub fn scale(source: &mut dyn Source, settings: &Settings, runtime: &Runtime) ->
     Ok(scaled)
 }
 
-fn unit(column: &ColumnStatistics, scale: Scale, epsilon: f64) -> f64 {
+fn unit(column: ColumnStatistics, scale: Scale, epsilon: f64) -> f64 {
     // Values that differ by rounding alone, such as 0.3 and 0.1 + 0.2, are one value.
     let ulp =
         epsilon * power_of_two_below::<f64>(column.lowest[0].abs().max(column.highest[0].abs()));
@@ -84,7 +86,7 @@ impl Draft {
         }
         source.rescale(scaling.clone());
         let counts_values = scales.contains(&Scale::Auto) || matches!(settings.init, Init::Auto);
-        let depth = if counts_values { auto::scale::EXTREMES } else { 1 };
+        let depth = if counts_values { MOST_EXTREMES } else { 1 };
         let statistics = source.statistics(depth, runtime)?;
         statistics.findings.refuse_bad_cells(settings.allows_gaps)?;
         if statistics.present == 0 {
@@ -96,8 +98,7 @@ impl Draft {
             let (clusters, distinct) = (settings.clusters, statistics.present);
             return Err(Error::TooFewRows { clusters, distinct });
         }
-        if let Some(column) = statistics.columns.iter().position(|column| column.lowest.is_empty())
-        {
+        if let Some(column) = statistics.columns().position(|column| column.lowest.is_empty()) {
             let problem = "has no value that is not missing; drop it".into();
             return Err(Error::Input { row: None, column, problem });
         }
@@ -109,43 +110,47 @@ impl Draft {
     pub fn variance(&self, column: usize) -> f64 {
         match self.units[column] {
             0.0 => 0.0,
-            unit => (self.statistics.columns[column].deviation / unit).powi(2),
+            unit => (self.statistics.column(column).deviation / unit).powi(2),
         }
     }
 
     /// Centres every column, and divides all by the power of two that brings the widest near 1.
     pub fn finish(&self) -> Scaled {
         let (Self { statistics, scales, units, .. }, mut scaling) = (self, self.scaling.clone());
-        let live = statistics.columns.iter().zip(units).filter(|(_, unit)| **unit > 0.0);
+        let live = statistics.columns().zip(units).filter(|(_, unit)| **unit > 0.0);
         let widest = live.map(|(column, unit)| column.range() / unit).reduce(f64::max);
         scaling.magnitude = power_of_two_below::<f64>(widest.unwrap_or(1.0));
         scaling.gaps = statistics.findings.first_gap.is_some();
         for ((column, found), unit) in
-            scaling.columns.iter_mut().zip(&statistics.columns).zip(units)
+            scaling.columns.iter_mut().zip(statistics.columns()).zip(units)
         {
             column.origin = found.mean.clamp(found.lowest[0], found.highest[0]);
             column.unit = (unit * scaling.magnitude).min(f64::MAX);
         }
         let columns: Vec<usize> = scaling.live_columns().collect();
-        let of_each = |value: &dyn Fn(&ColumnStatistics, Scale) -> f64| {
-            let scaled =
-                |&k: &usize| value(&statistics.columns[k], scales[k]) / scaling.columns[k].unit;
-            columns.iter().map(scaled).collect::<Array1<f64>>()
-        };
+        let [mut variances, mut ranges, mut steps, mut means] =
+            [(); 4].map(|()| Array1::zeros(columns.len()));
+        for (feature, &k) in columns.iter().enumerate() {
+            let (column, unit) = (statistics.column(k), scaling.columns[k].unit);
+            variances[feature] = (column.deviation / unit).powi(2);
+            ranges[feature] = column.range() / unit;
+            steps[feature] = auto::scale::step(column) / unit;
+            means[feature] = match scales[k] {
+                Scale::Auto | Scale::MinMax | Scale::Log => {
+                    (column.mean - column.lowest[0]).min(f64::MAX) / unit
+                }
+                Scale::Standard => 0.0,
+                Scale::Rows(_) | Scale::Off => column.mean / unit,
+            };
+        }
         let space = Space {
             weight: statistics.weight,
             present: statistics.present,
-            variances: of_each(&|column, _| column.deviation).pow2(),
-            ranges: of_each(&|column, _| column.range()),
-            steps: of_each(&|column, _| auto::scale::step(column)),
+            variances,
+            ranges,
+            steps,
             agreements: self.agreements.clone(),
-            means: of_each(&|column, scale| match scale {
-                Scale::Auto | Scale::MinMax | Scale::Log => {
-                    (column.mean - column.lowest[0]).min(f64::MAX)
-                }
-                Scale::Standard => 0.0,
-                Scale::Rows(_) | Scale::Off => column.mean,
-            }),
+            means,
             views: scaling.live_ranges(),
             magnitude: scaling.magnitude,
             columns,

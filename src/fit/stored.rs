@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use ndarray::{Array, Array1, ArrayD, Dimension, IntoDimension, arr0};
 
 use super::Predictor;
-use crate::data::{Column, Logarithm, RowScaling, Scaling, ViewScaling};
+use crate::data::{Column, Logarithm, RowScaling, Scaler, Scaling, ViewScaling};
 use crate::error::{Error, Result};
 use crate::fuzzy::{Assignment, Collaboration, Consensus, Model, Typicality};
 
@@ -35,7 +35,7 @@ pub struct Stored(pub BTreeMap<String, ArrayD<f64>>);
 impl From<Predictor> for Stored {
     fn from(Predictor { scaling, model, typicality, .. }: Predictor) -> Self {
         let mut stored = Self::default();
-        stored.put_scaling(scaling);
+        stored.put_scaling(&scaling);
         // No `..`: a new field must be given a place in the format, or be left out on purpose.
         let Model { centers, weights, offsets, unit, assignment, feature_weights: _, reference: _ } =
             model;
@@ -75,7 +75,12 @@ impl TryFrom<Stored> for Predictor {
         };
         match stored.0.keys().next() {
             Some(name) => Err(Error::Value(format!("the model has no use for {name:?}"))),
-            None => Ok(Self { scaling, model, typicality, writer: Default::default() }),
+            None => Ok(Self {
+                scaling: Scaler::new(scaling).into(),
+                model,
+                typicality,
+                writer: Default::default(),
+            }),
         }
     }
 }
@@ -85,7 +90,7 @@ impl Stored {
         self.0.insert(name.into(), values.into_dyn());
     }
 
-    fn put_scaling(&mut self, Scaling { views, columns, magnitude, gaps }: Scaling) {
+    fn put_scaling(&mut self, Scaling { views, columns, magnitude, gaps }: &Scaling) {
         let code = |view: &ViewScaling| match view.rows {
             None => 0.0,
             Some(RowScaling::UnitLength) => 1.0,
@@ -101,8 +106,8 @@ impl Stored {
         for (place, name) in names.into_iter().enumerate() {
             self.put(name, Array1::from_iter(columns.iter().map(|column| fields(column)[place])));
         }
-        self.put("magnitude", arr0(magnitude));
-        self.put("gaps", arr0(f64::from(gaps)));
+        self.put("magnitude", arr0(*magnitude));
+        self.put("gaps", arr0(f64::from(*gaps)));
     }
 
     fn put_assignment(&mut self, assignment: Assignment) {

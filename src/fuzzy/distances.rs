@@ -3,36 +3,13 @@
 use std::ops::Range;
 
 use super::Model;
-use crate::data::{Scaling, Scratch, Tile};
-use crate::simd::sweep::{
-    Partial, Product, Squared, Stretched, Term, Weighted, squared_norms, sweep, sweep_ahead,
-};
-use crate::simd::{Ahead, Lanes, Level, Line, Real, Simd, has_many_registers, with_simd};
+use super::forms::Block;
+use crate::data::{Filler, Findings, Rows, Scaling, Scratch, Tile};
+use crate::simd::{Lanes, Level, Line, Real, Simd, steps, with_simd};
 
-/// From this many features on, the cheaper forms repay the check for cancellation.
-const WIDE: usize = 16;
-
-#[derive(Clone, Copy, PartialEq)]
-enum Form {
-    Squared,
-    Weighted,
-    Partial,
-    /// `|x|^2 - 2 x.v + |v|^2`
-    Expanded,
-    Stretched,
-}
-
-/// The features that one set of distances sums over, with a row of coefficients a cluster.
-struct Block<F> {
-    features: Range<usize>,
-    form: Form,
-    centers: Vec<F>,
-    weights: Vec<F>,
-    /// The coefficients of the cheaper form.
-    cheap: [Vec<F>; 2],
-    /// Each centre's weighted squared length.
-    norms: Vec<f64>,
-}
+/// So few rows, with so many features in a set of distances, are quicker one at a time.
+const MOST_SINGLE_ROWS: usize = 3;
+const LEAST_SINGLE_WIDTH: usize = 128;
 
 /// A model, laid out for the distance stage.
 pub(super) struct Metric<F> {
@@ -59,8 +36,8 @@ impl<F: Real> Distances<F> {
 }
 
 impl<F: Real> Metric<F> {
-    pub fn new(model: &Model, scaling: &Scaling) -> Self {
-        let block = |features| Block::new(model, features, scaling.gaps);
+    pub fn new(model: &Model, scaling: &Scaling, level: Level) -> Self {
+        let block = |features| Block::new(model, features, scaling.gaps, level);
         let blocks = match model.assignment.collaboration() {
             Some(_) => scaling.live_ranges().into_iter().map(block).collect(),
             None => vec![block(0..model.centers.ncols())],
@@ -92,174 +69,82 @@ impl<F: Real> Metric<F> {
                     block.measure(simd, &panel[block.features.clone()], &mut ahead, out);
                 }
                 if let Some(coverage) = &mut distances.coverage {
-                    make_up_for_gaps(simd, panel, &mut coverage[index], out);
+                    count_gaps(simd, panel, &mut coverage[index]);
+                    make_up_for_gaps(simd, tile.width, &mut coverage[index], out);
                 }
-                for (line, &offset) in out.iter_mut().zip(&self.offsets) {
-                    line.iter_mut().for_each(|distance| *distance += offset);
-                }
+                self.add_offsets(out);
             }
             tile.ahead.set(ahead);
         });
     }
-}
 
-impl<F: Real> Block<F> {
-    fn new(model: &Model, features: Range<usize>, gaps: bool) -> Self {
-        let form = match (gaps, model.weights.is_some(), features.len() >= WIDE) {
-            (true, ..) => Form::Partial,
-            (_, false, false) => Form::Squared,
-            (_, true, false) => Form::Weighted,
-            (_, false, true) => Form::Expanded,
-            (_, true, true) => Form::Stretched,
-        };
-        let coefficients = |table: &ndarray::Array2<f64>| {
-            let table = table.as_standard_layout();
-            let rows = table.as_slice().expect("standard layout").chunks(table.ncols().max(1));
-            let mut values = Vec::with_capacity(model.clusters() * features.len());
-            rows.for_each(|row| values.extend(row[features.clone()].iter().map(|&x| F::of(x))));
-            values
-        };
-        let centers = coefficients(&model.centers);
-        let weights = match &model.weights {
-            Some(weights) => coefficients(weights),
-            None => vec![F::of(1.0); if gaps { centers.len() } else { 0 }],
-        };
-        let (cheap, lengths): ([Vec<F>; 2], f64) = match form {
-            Form::Expanded => ([centers.iter().map(|&v| F::of(-2.0) * v).collect(), vec![]], 0.25),
-            Form::Stretched => {
-                let roots: Vec<F> = weights.iter().map(|&a| F::of(a.into().sqrt())).collect();
-                ([roots.iter().zip(&centers).map(|(&root, &v)| -root * v).collect(), roots], 1.0)
-            }
-            _ => ([vec![], vec![]], 0.0),
-        };
-        let norms = cheap[0].chunks(features.len().max(1)).map(|row| lengths * squared_length(row));
-        Self { norms: norms.collect(), features, form, centers, weights, cheap }
+    /// Whether a panel of `rows` would be mostly padding, so that [`Self::measure_singly`] is faster.
+    pub fn prefers_single(&self, rows: &Rows) -> bool {
+        rows.table.shape.rows <= MOST_SINGLE_ROWS
+            && rows.width() >= LEAST_SINGLE_WIDTH * self.blocks.len()
     }
 
-    #[inline(always)]
-    fn measure<S: Simd>(&self, simd: S, panel: &[Line<F>], ahead: &mut Ahead, out: &mut [Line<F>]) {
-        let Self { centers, weights, cheap: [a, b], .. } = self;
-        // Below this share of `|v|^2`, the expanded form has lost too many digits.
-        let doubt = if size_of::<F>() == 4 { 1.0 / 256.0 } else { 1e-4 };
-        match self.form {
-            Form::Squared => sweep_all::<S, F, Squared>(simd, panel, centers, centers, ahead, out),
-            Form::Weighted => {
-                sweep_all::<S, F, Weighted>(simd, panel, centers, weights, ahead, out)
-            }
-            Form::Partial => sweep_all::<S, F, Partial>(simd, panel, centers, weights, ahead, out),
-            Form::Expanded => {
-                sweep_all::<S, F, Product>(simd, panel, a, a, ahead, out);
-                for step in 0..Lanes::<S, F>::STEPS {
-                    let row_norms = squared_norms(simd, panel, step);
-                    for (line, &norm) in out.iter_mut().zip(&self.norms) {
-                        (row_norms + row_norms.like(norm)).add_to(line, step);
-                    }
-                }
-                self.recheck::<S, Squared>(simd, panel, centers, doubt, out);
-            }
-            Form::Stretched => {
-                sweep_all::<S, F, Stretched>(simd, panel, a, b, ahead, out);
-                self.recheck::<S, Weighted>(simd, panel, weights, doubt * doubt, out);
-            }
-        }
-    }
-
-    /// Replaces doubtful distances lane by lane, so a row's result owes nothing to its neighbours.
-    #[inline(always)]
-    fn recheck<S: Simd, T: Term>(
+    /// Makes all of `rows` the first panel of `distances`.
+    pub fn measure_singly(
         &self,
-        simd: S,
-        panel: &[Line<F>],
-        weights: &[F],
-        doubt: f64,
-        out: &mut [Line<F>],
+        level: Level,
+        rows: &Rows,
+        findings: &mut Findings,
+        distances: &mut Distances<F>,
     ) {
-        for (i, (line, norm)) in out.iter_mut().zip(&self.norms).enumerate() {
-            for step in 0..Lanes::<S, F>::STEPS {
-                let cheap = Lanes::load(simd, line, step);
-                let doubtful = cheap.lt(cheap.like(doubt * norm));
-                if doubtful.any() {
-                    let (a, b) = (&self.centers[i * panel.len()..], &weights[i * panel.len()..]);
-                    let [direct] = sweep::<S, F, T, 1>(simd, panel, step, [a], [b]);
-                    doubtful.select(direct, cheap).store(line, step);
-                }
+        let (mut filler, mut gaps) = (Filler::<F>::new(rows, level), Line::filled(0.0));
+        let out = &mut distances.lines[..distances.per_panel];
+        out.fill(Line::filled(0.0));
+        for lane in 0..rows.table.shape.rows {
+            let row = filler.row(lane, Some(findings));
+            for (block, out) in self.blocks.iter().zip(out.chunks_mut(self.clusters)) {
+                block.measure_row(level, &row[block.features.clone()], lane, out);
+            }
+            if findings.first_gap.is_some() {
+                gaps[lane] = F::of(row.iter().filter(|&&x| x.into().is_nan()).count() as f64);
             }
         }
-    }
-}
-
-/// Several running sums, so that the additions overlap.
-fn squared_length<F: Real>(values: &[F]) -> f64 {
-    let mut sums = [0.0; 8];
-    for part in values.chunks(8) {
-        sums.iter_mut().zip(part).for_each(|(sum, &x)| *sum += x.into() * x.into());
-    }
-    sums.iter().sum()
-}
-
-/// Takes the clusters as many at a time as the registers hold.
-#[inline(always)]
-fn sweep_all<S: Simd, F: Real, T: Term>(
-    simd: S,
-    panel: &[Line<F>],
-    a: &[F],
-    b: &[F],
-    ahead: &mut Ahead,
-    out: &mut [Line<F>],
-) {
-    let mut done = 0;
-    if has_many_registers::<S>() {
-        done = sweep_by::<S, F, T, 4>(simd, panel, a, b, done, ahead, out);
-    }
-    done = sweep_by::<S, F, T, 2>(simd, panel, a, b, done, ahead, out);
-    sweep_by::<S, F, T, 1>(simd, panel, a, b, done, ahead, out);
-}
-
-/// Sweeps whole groups of `N` clusters from `first` on; returns the first one left.
-#[inline(always)]
-fn sweep_by<S: Simd, F: Real, T: Term, const N: usize>(
-    simd: S,
-    panel: &[Line<F>],
-    a: &[F],
-    b: &[F],
-    mut first: usize,
-    ahead: &mut Ahead,
-    out: &mut [Line<F>],
-) -> usize {
-    while let Some(lines) = out.get_mut(first..first + N) {
-        let (mut a, mut b) = ([a; N], [b; N]);
-        for i in 0..N {
-            (a[i], b[i]) = (&a[i][(first + i) * panel.len()..], &b[i][(first + i) * panel.len()..]);
+        if let Some(coverage) = &mut distances.coverage {
+            coverage[0] = gaps;
+            with_simd!(level, simd => make_up_for_gaps(simd, rows.width(), &mut coverage[0], out));
         }
-        for step in 0..Lanes::<S, F>::STEPS {
-            let sums = sweep_ahead::<S, F, T, N>(simd, panel, step, (a, b), Some(ahead));
-            for i in 0..N {
-                sums[i].store(&mut lines[i], step);
-            }
-        }
-        first += N;
+        self.add_offsets(out);
     }
-    first
+
+    #[inline(always)]
+    fn add_offsets(&self, distances: &mut [Line<F>]) {
+        for (line, &offset) in distances.iter_mut().zip(&self.offsets) {
+            line.iter_mut().for_each(|distance| *distance += offset);
+        }
+    }
 }
 
-/// Scales partial distances by `d / d_j`. An empty row's stay zero.
+#[inline(always)]
+fn count_gaps<S: Simd, F: Real>(simd: S, panel: &[Line<F>], gaps: &mut Line<F>) {
+    for step in 0..steps(simd) {
+        let mut count = Lanes::of(simd, 0.0);
+        for line in panel {
+            count += Lanes::load(simd, line, step).is_nan().keep(count.like(1.0));
+        }
+        count.store(gaps, step);
+    }
+}
+
+/// Turns each row's count of `gaps` into its coverage, and scales its partial distances by
+/// `d / d_j`. An empty row's stay zero.
 #[inline(always)]
 fn make_up_for_gaps<S: Simd, F: Real>(
     simd: S,
-    panel: &[Line<F>],
-    coverage: &mut Line<F>,
-    out: &mut [Line<F>],
+    width: usize,
+    gaps: &mut Line<F>,
+    distances: &mut [Line<F>],
 ) {
-    let (zero, one) = (Lanes::of(simd, 0.0), Lanes::of(simd, 1.0));
-    let width = one.like(panel.len().max(1) as f64);
-    for step in 0..Lanes::<S, F>::STEPS {
-        let mut seen = width;
-        for line in panel {
-            seen = seen - Lanes::load(simd, line, step).is_nan().keep(one);
-        }
-        (seen / width).store(coverage, step);
-        let factor = zero.lt(seen).keep(width / seen);
-        for line in out.iter_mut() {
+    let width = Lanes::of(simd, width.max(1) as f64);
+    for step in 0..steps(simd) {
+        let seen = width - Lanes::load(simd, gaps, step);
+        (seen / width).store(gaps, step);
+        let factor = width.like(0.0).lt(seen).keep(width / seen);
+        for line in distances.iter_mut() {
             (Lanes::load(simd, line, step) * factor).store(line, step);
         }
     }

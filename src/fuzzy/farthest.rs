@@ -57,11 +57,11 @@ pub(super) fn farthest<F: Real>(
 ) -> Result<Farthest> {
     // No packing yet: the start, which asks for this, needs that memory first.
     let (level, work) = (runtime.level, pass::work(model, 1, runtime.level));
-    let metric = Metric::<F>::new(model, rows.scaling());
+    let metric = Metric::<F>::new(model, rows.scaler(), level);
     // A thread's earlier chunks raise the bar for its later ones. That only drops rows which the
     // merge would drop anyway.
     let scratch = || {
-        let reader = rows.reader(work, level);
+        let reader = Reader::new(rows, work, level);
         (metric.room(reader.panels()), reader, Ranking { entries: Vec::new(), count })
     };
     let of_chunk = |(distances, reader, best): &mut (Distances<F>, Reader<F>, Ranking), chunk| {
@@ -88,7 +88,6 @@ pub(super) fn farthest<F: Real>(
                         .for_each(|(&least, row)| best.offer(least.into(), row));
                 }
             }
-            Ok(())
         })?;
         Ok(best.entries.clone())
     };

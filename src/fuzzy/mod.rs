@@ -2,17 +2,19 @@
 //!
 //! For each tile of rows, in cache: [`distances`] to the centres, their [`assignment`] to moment
 //! weights, and the sums that make the [`Moments`]. A [`Method`] turns moments into the next
-//! [`Model`]. No n x c array exists until [`write`] is asked for one.
+//! [`Model`]. No n x c array exists until a [`Writer`] is asked for one.
 
 mod accumulate;
 mod assignment;
 mod blocks;
 mod distances;
 mod farthest;
+mod forms;
 mod memberships;
 mod model;
 mod moments;
 mod outputs;
+mod panel;
 mod pass;
 mod questions;
 mod shares;
@@ -24,7 +26,7 @@ pub use blocks::{Blocks, Errand};
 pub use farthest::Farthest;
 pub use model::{Assignment, Collaboration, Consensus, Model, Typicality};
 pub use moments::Moments;
-pub use outputs::{Output, Outputs, Writer, write};
+pub use outputs::{Output, Outputs, Writer};
 pub use questions::{answer, merge_answers};
 pub use solver::{Method, Problem, Solution, Step};
 pub use source::Source;

@@ -97,14 +97,21 @@ impl Moments {
         previous: &Array2<f64>,
         center: impl Fn(usize, f64) -> f64,
     ) -> Array2<f64> {
-        let mut centers = previous.clone();
-        Zip::indexed(&mut centers).and(&self.first).and_broadcast(self.counts()).for_each(
-            |(_, k), to, sum, &count| {
-                if count > f64::MIN_POSITIVE {
-                    *to = center(k, sum / count);
+        let mut centers = self.first.clone();
+        for (i, row) in centers.rows_mut().into_iter().enumerate() {
+            let sums = row.into_slice().expect("contiguous").iter_mut().enumerate();
+            let (mass, previous) = (self.mass[[0, i]], previous.row(i));
+            match &self.observed {
+                None if mass > f64::MIN_POSITIVE => {
+                    sums.for_each(|(k, x)| *x = center(k, *x / mass))
                 }
-            },
-        );
+                None => sums.for_each(|(k, x)| *x = previous[k]),
+                Some(counts) => sums.zip(counts.row(i)).for_each(|((k, x), &count)| {
+                    *x =
+                        if count > f64::MIN_POSITIVE { center(k, *x / count) } else { previous[k] };
+                }),
+            }
+        }
         centers
     }
 

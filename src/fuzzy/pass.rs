@@ -24,16 +24,16 @@ pub(super) fn work(model: &Model, stages: usize, level: Level) -> Work {
 
 pub(super) fn moments<F: Real>(rows: &Rows, model: &Model, runtime: &Runtime) -> Result<Moments> {
     rows.pack::<F>(runtime)?;
-    let (level, gaps) = (runtime.level, rows.scaling().gaps);
+    let (level, gaps) = (runtime.level, rows.scaler().gaps);
     let work =
         work(model, 2 + usize::from(gaps) + usize::from(model.feature_weights.is_some()), level);
-    let metric = Metric::<F>::new(model, rows.scaling());
+    let metric = Metric::<F>::new(model, rows.scaler(), level);
     let sets: Vec<_> = match model.assignment.sets() {
         1 => std::iter::once(0..rows.width()).collect(),
         _ => metric.features().collect(),
     };
     let scratch = || {
-        let reader = rows.reader(work, level);
+        let reader = Reader::new(rows, work, level);
         let panels = reader.panels();
         (reader, metric.room(panels), MomentWeights::new(model, panels))
     };
@@ -45,7 +45,6 @@ pub(super) fn moments<F: Real>(rows: &Rows, model: &Model, runtime: &Runtime) ->
             weights.assign(level, &model.assignment, (tile, distances), &mut part);
             weights.tally(level, tile.panels(), distances, &mut part);
             weights.accumulate(level, tile, &sets, &mut part);
-            Ok(())
         })?;
         Ok(part)
     };

@@ -1,11 +1,12 @@
 //! Alternates passes and a method's updates until the centres rest (Algorithm 2).
 
-use ndarray::{Array2, Zip};
+use ndarray::Array2;
 
 use super::{Assignment, Model, Moments, Source, Viewpoints};
 use crate::data::Space;
 use crate::error::Result;
 use crate::runtime::Runtime;
+use crate::simd::sweep::squared_distance;
 
 /// A clustering method's rules. The defaults are those of fuzzy c-means. All that changes during
 /// a fit is in the [`Model`], so one method can drive several fits at once.
@@ -95,8 +96,10 @@ impl Problem<'_> {
             runtime.report(self.stage, history.len(), self.max_iter);
             let mut centers = method.centers(&model, &moments);
             self.viewpoints.pin(&mut centers);
-            let moved = Zip::from(&centers).and(&model.centers);
-            converged = moved.fold(0.0, |sum, a, b| sum + (a - b) * (a - b)).sqrt() < tolerance;
+            let [new, old] = [&centers, &model.centers].map(|centers| centers.as_standard_layout());
+            let [new, old] =
+                [&new, &old].map(|centers| centers.as_slice().expect("standard layout"));
+            converged = squared_distance(new, old).sqrt() < tolerance;
             let previous = &std::mem::replace(&mut model.centers, centers);
             method.reweigh(&mut model, &Step { previous, moments: &moments, space });
             moments = self.source.moments(&model, runtime)?;

@@ -97,10 +97,16 @@ impl<S: Simd, F: Real> Lanes<S, F> {
         Self(four!(i => Vector::<S, F>::from_slice(simd, &values[i * width..][..width])))
     }
 
+    /// Overwrites the first [`Self::LEN`] values.
+    #[inline(always)]
+    pub fn to_slice(self, values: &mut [F]) {
+        let values = &mut values[..Self::LEN];
+        four!(i => self.0[i].store_slice(&mut values[i * Self::WIDTH..][..Self::WIDTH]));
+    }
+
     #[inline(always)]
     pub fn store(self, line: &mut Line<F>, step: usize) {
-        let values = &mut line[step % Self::STEPS * Self::LEN..][..Self::LEN];
-        four!(i => self.0[i].store_slice(&mut values[i * Self::WIDTH..][..Self::WIDTH]));
+        self.to_slice(&mut line[step % Self::STEPS * Self::LEN..]);
     }
 
     #[inline(always)]

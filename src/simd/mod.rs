@@ -16,7 +16,7 @@ pub use ahead::Ahead;
 pub use fearless_simd::{Level, Simd};
 pub use lanes::{Lanes, Mask, Vector};
 pub use power::Power;
-pub use real::{Line, Real, power_of_two_below};
+pub use real::{Line, PerFloat, Real, power_of_two_below};
 pub use transpose::{panel_to_rows, rows_to_panel, sum_each};
 
 /// Evaluates `$body` with `$simd` bound to the token for `$level`.

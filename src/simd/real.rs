@@ -1,7 +1,9 @@
 //! The two float types that kernels run in, and their aligned storage.
 
+use std::any::Any;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
+use std::sync::{Arc, OnceLock};
 
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::SimdFloatElement;
@@ -46,6 +48,17 @@ impl_real!(f64);
 pub fn power_of_two_below<F: Real>(magnitude: f64) -> f64 {
     let bounded = magnitude.clamp(F::MIN_POSITIVE, 1.0 / F::MIN_POSITIVE);
     f64::from_bits(bounded.to_bits() & f64::INFINITY.to_bits())
+}
+
+/// A value for each float type, made on first use.
+#[derive(Clone, Debug, Default)]
+pub struct PerFloat([OnceLock<Arc<dyn Any + Send + Sync>>; 2]);
+
+impl PerFloat {
+    pub fn get<F: Real, T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> &T {
+        let value = self.0[size_of::<F>() / 8].get_or_init(|| Arc::new(make()));
+        value.downcast_ref().expect("one type for each float type")
+    }
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -86,6 +86,41 @@ pub fn sweep_ahead<S: Simd, F: Real, T: Term, const N: usize>(
     sums
 }
 
+/// [`sweep`] for one row and one point, with the lanes running along the features.
+#[inline(always)]
+pub fn sweep_along<S: Simd, F: Real, T: Term>(simd: S, x: &[F], a: &[F], b: &[F]) -> f64 {
+    let (mut sum, length) = (Lanes::of(simd, 0.0), Lanes::<S, F>::LEN);
+    for ((x, a), b) in
+        x.chunks_exact(length).zip(a.chunks_exact(length)).zip(b.chunks_exact(length))
+    {
+        let coefficients = [Lanes::from_slice(simd, a), Lanes::from_slice(simd, b)];
+        sum = T::add(sum, Lanes::from_slice(simd, x), coefficients);
+    }
+    let rest = x.len() - x.len() % length..x.len();
+    if !rest.is_empty() {
+        // Zeros add nothing to any term.
+        let mut lines = [Line::filled(0.0); 3];
+        for (line, values) in lines.iter_mut().zip([x, a, b]) {
+            line[..rest.len()].copy_from_slice(&values[rest.clone()]);
+        }
+        let coefficients = [Lanes::load(simd, &lines[1], 0), Lanes::load(simd, &lines[2], 0)];
+        sum = T::add(sum, Lanes::load(simd, &lines[0], 0), coefficients);
+    }
+    sum.sum()
+}
+
+/// For code outside the kernels. It keeps several running sums, so that the additions overlap.
+pub fn squared_distance(a: &[f64], b: &[f64]) -> f64 {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
+    let mut sums = [0.0; 8];
+    let mut add = |a: &[f64], b: &[f64]| {
+        sums.iter_mut().zip(a).zip(b).for_each(|((sum, a), b)| *sum += (a - b) * (a - b));
+    };
+    a.iter().zip(b).for_each(|(a, b)| add(a, b));
+    add(a_rest, b_rest);
+    sums.iter().sum()
+}
+
 /// The squared length of each row, for one `step` of `panel`.
 #[inline(always)]
 pub fn squared_norms<S: Simd, F: Real>(simd: S, panel: &[Line<F>], step: usize) -> Lanes<S, F> {

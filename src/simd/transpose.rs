@@ -38,14 +38,7 @@ pub fn rows_to_panel<S: Simd, F: Real>(
             for (i, vector) in square[..width].iter_mut().enumerate() {
                 *vector = Vector::<S, F>::from_slice(simd, &corner[i * stride..][..width]);
             }
-            // A perfect shuffle, log2(width) times over, is a transposition.
-            for _ in 0..width.ilog2() {
-                let before = square;
-                for i in 0..width / 2 {
-                    (square[2 * i], square[2 * i + 1]) =
-                        before[i].interleave(before[i + width / 2]);
-                }
-            }
+            transpose::<S, F>(&mut square);
             for (i, column) in square[..width].iter().enumerate() {
                 if let Some(line) = lines.get_mut(i) {
                     column.store_slice(&mut line[row..][..width]);
@@ -70,15 +63,43 @@ fn square_at_the_edge<F: Real>(
     square
 }
 
+/// A perfect shuffle, log2(width) times over, is a transposition.
+#[inline(always)]
+fn transpose<S: Simd, F: Real>(square: &mut [Vector<S, F>; MOST_LANES]) {
+    let width = Lanes::<S, F>::WIDTH;
+    for _ in 0..width.ilog2() {
+        let before = *square;
+        for i in 0..width / 2 {
+            (square[2 * i], square[2 * i + 1]) = before[i].interleave(before[i + width / 2]);
+        }
+    }
+}
+
 /// Fills the row-major `rows`, at most a line's worth, from `panel`.
-pub fn panel_to_rows<F: Real>(panel: &[Line<F>], rows: &mut [F]) {
-    // A few dozen lines at a time stay in the first-level cache.
-    for (block, lines) in panel.chunks(32).enumerate() {
-        for (lane, row) in rows.chunks_exact_mut(panel.len()).enumerate() {
-            row[32 * block..]
-                .iter_mut()
-                .zip(lines)
-                .for_each(|(to, line)| *to = line[lane % F::ROWS]);
+#[inline(always)]
+pub fn panel_to_rows<S: Simd, F: Real>(simd: S, panel: &[Line<F>], rows: &mut [F]) {
+    let (width, columns) = (Lanes::<S, F>::WIDTH, panel.len());
+    for (group, rows) in rows.chunks_mut(width * columns).enumerate() {
+        let (lane, mut done) = (group * width % F::ROWS, 0);
+        if rows.len() == width * columns {
+            for lines in panel.chunks_exact(width) {
+                let mut square = [Vector::<S, F>::splat(simd, F::of(0.0)); MOST_LANES];
+                for i in 0..width {
+                    square[i] = Vector::<S, F>::from_slice(simd, &lines[i][lane..][..width]);
+                }
+                transpose::<S, F>(&mut square);
+                for (i, row) in square[..width].iter().enumerate() {
+                    row.store_slice(&mut rows[i * columns + done..][..width]);
+                }
+                done += width;
+            }
+        }
+        for (column, line) in panel.iter().enumerate().skip(done) {
+            for i in 0..width {
+                if let Some(cell) = rows.get_mut(i * columns + column) {
+                    *cell = line[lane + i];
+                }
+            }
         }
     }
 }

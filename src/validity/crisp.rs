@@ -3,9 +3,10 @@
 
 use super::memberships::Memberships;
 use super::points::{Points, READ_COST};
-use super::tiles::{Tiles, squared_distance};
+use super::tiles::Tiles;
 use crate::error::Result;
 use crate::runtime::Runtime;
+use crate::simd::sweep::squared_distance;
 
 /// Leaves out noise rows. None unless at least two clusters have rows, and one has several.
 pub fn calinski_harabasz(

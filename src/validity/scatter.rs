@@ -4,9 +4,10 @@ use ndarray::ArrayView2;
 
 use super::memberships::Memberships;
 use super::points::{Points, READ_COST};
-use super::tiles::{TILE, Tiles, for_each_distance, squared_distance};
+use super::tiles::{TILE, Tiles, for_each_distance};
 use crate::error::{Error, Result};
 use crate::runtime::Runtime;
+use crate::simd::sweep::squared_distance;
 use crate::simd::{Lanes, Line, Power, steps, with_simd};
 
 pub struct ScatterIndices {

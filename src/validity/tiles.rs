@@ -106,7 +106,3 @@ fn in_groups<S: Simd, const N: usize>(
     }
     next
 }
-
-pub fn squared_distance(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum()
-}

@@ -3,8 +3,8 @@
 use ndarray::{Array1, ArrayView2};
 
 use super::crisp::Form;
-use super::scale::{EXTREMES, step};
-use crate::data::{ColumnStatistics, Rows, Scaling, Space, Table};
+use super::scale::step;
+use crate::data::{ColumnStatistics, MOST_EXTREMES, Rows, Scaling, Space, Table};
 use crate::error::Result;
 use crate::fuzzy::Source;
 use crate::methods::Shapes;
@@ -26,18 +26,17 @@ pub fn completed_likelihood(
         return Ok(0.0);
     }
     let source = Rows::new(Table::of(rows), Scaling::unchanged([width]));
-    let statistics = source.statistics(EXTREMES, runtime)?;
-    let of_each =
-        |value: fn(&ColumnStatistics) -> f64| statistics.columns.iter().map(value).collect();
+    let statistics = source.statistics(MOST_EXTREMES, runtime)?;
+    let of_each = |value: fn(ColumnStatistics) -> f64| statistics.columns().map(value).collect();
     let space = Space {
         weight: weights.iter().sum(),
         present: count,
         variances: of_each(|column| column.deviation.powi(2)),
-        ranges: of_each(ColumnStatistics::range),
+        ranges: of_each(|column| column.range()),
         steps: of_each(step),
         means: of_each(|column| column.mean),
         columns: (0..width).collect(),
-        views: source.scaling().live_ranges(),
+        views: source.scaler().live_ranges(),
         agreements: Array1::ones(1),
         magnitude: 1.0,
     };

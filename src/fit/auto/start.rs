@@ -26,8 +26,7 @@ pub fn best(data: Data, pilot: &Pilot, settings: &Settings, rng: &mut Rng) -> Re
     }
     // Row scaling spreads rows of mere noise over a whole sphere. A cluster that is free to be wide
     // would be spent on them, and make them typical.
-    let scales_rows = data.scaling.views.iter().any(|view| view.rows.is_some());
-    let shaped = !scales_rows && settings.method.takes_shapes();
+    let shaped = !data.scaling.scales_rows() && settings.method.takes_shapes();
     // With only a few rows each, clusters' own variances are mostly chance.
     let own_share = Shapes::OWN_SHARE * freedom(pilot, clusters).powi(2);
     let form = if shaped { Form::Shaped(space, own_share) } else { Form::Round };

@@ -3,27 +3,25 @@
 //! The calling thread works beside the pool's. It alone talks to the [`Watcher`], so that a host
 //! language can handle signals and draw progress on its own thread.
 
-use std::cell::RefCell;
+mod chunks;
+mod pool;
+
 use std::collections::BTreeMap;
-use std::ops::Range;
-use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, TryRecvError};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
-use rayon::{ThreadPool, ThreadPoolBuilder};
-
+use self::chunks::MOST_CHUNKS;
+pub use self::chunks::{chunks, even_ranges};
+use self::pool::pool;
 use crate::error::{Error, Result};
 use crate::simd::Level;
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(50);
 /// Waking from sleep takes about as long as a short chunk, so the caller first waits awake.
 const AWAKE_WAIT: Duration = Duration::from_micros(300);
-/// Multiply-adds that repay handing a chunk to another thread: some tens of microseconds.
-const LEAST_CHUNK_COST: usize = 1 << 20;
-const MOST_CHUNKS: usize = 256;
 /// A thread takes a few neighbouring tasks at once, so that what it fetches ahead is its own.
 /// Their results may all have to wait for their turn, which limits the run.
 const LONGEST_RUN: usize = 4;
@@ -176,25 +174,6 @@ impl<'a> Runtime<'a> {
     }
 }
 
-/// Cuts `0..items` into a bounded number of even ranges, by the size of the job alone.
-/// `item_cost` is a rough count of multiply-adds.
-pub fn chunks(
-    items: usize,
-    item_cost: usize,
-) -> impl ExactSizeIterator<Item = Range<usize>> + Clone + Send {
-    let worthwhile = items.saturating_mul(item_cost) / LEAST_CHUNK_COST;
-    even_ranges(items, worthwhile.clamp(1, MOST_CHUNKS))
-}
-
-/// Cuts `0..items` into at most `count` ranges whose lengths differ by at most 1.
-pub fn even_ranges(
-    items: usize,
-    count: usize,
-) -> impl ExactSizeIterator<Item = Range<usize>> + Clone + Send {
-    let count = count.min(items);
-    (0..count).map(move |range| range * items / count..(range + 1) * items / count)
-}
-
 /// Holds back results that finish early until those before them have been merged.
 struct InOrder<R, M> {
     next: usize,
@@ -219,38 +198,6 @@ impl<R, M: FnMut(R)> InOrder<R, M> {
 /// A panic elsewhere is already on its way to the caller; it needs no second one.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Each calling thread keeps its own pool, so concurrent calls share no lock that a fork could
-/// leave held.
-fn pool(threads: usize) -> Result<Rc<ThreadPool>> {
-    thread_local!(static POOL: RefCell<Option<KeptPool>> = const { RefCell::new(None) });
-    POOL.with_borrow_mut(|kept| {
-        let process = std::process::id();
-        if let Some(kept) = kept
-            && (kept.process, kept.pool.current_num_threads()) == (process, threads)
-        {
-            return Ok(kept.pool.clone());
-        }
-        let pool = ThreadPoolBuilder::new().num_threads(threads).build();
-        let pool = Rc::new(pool.map_err(|error| Error::Foreign(error.into()))?);
-        *kept = Some(KeptPool { process, pool: pool.clone() });
-        Ok(pool)
-    })
-}
-
-struct KeptPool {
-    process: u32,
-    pool: Rc<ThreadPool>,
-}
-
-impl Drop for KeptPool {
-    fn drop(&mut self) {
-        // A forked child inherits the pool without its threads; shutting it down could hang.
-        if self.process != std::process::id() {
-            std::mem::forget(self.pool.clone());
-        }
-    }
 }
 
 #[cfg(test)]
@@ -283,12 +230,5 @@ mod tests {
             }
         };
         assert!(matches!(runtime.map(0..3, endless), Err(Error::Stopped)));
-    }
-
-    #[test]
-    fn chunks_cover_every_item_once() {
-        for (items, cost) in [(0, 1), (1, usize::MAX), (1000, 1), (100_003, 5000)] {
-            assert!(chunks(items, cost).flatten().eq(0..items));
-        }
     }
 }

@@ -13,7 +13,7 @@ use crate::simd::{Line, Real};
 const SMALL_COPY: usize = 48 << 20;
 /// More panels a tile spread the cost of summing across lanes, until the tile outgrows the cache.
 const MOST_PANELS: usize = 8;
-const MOST_TILE_LINES: usize = 1 << 14;
+const MOST_TILE_LINES: usize = 1 << 12;
 
 /// A table as the kernels see it.
 pub struct Rows<'a> {
@@ -24,12 +24,14 @@ pub struct Rows<'a> {
 }
 
 /// What a kernel does with each row, which sets the sizes of tiles and chunks.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Work {
     /// A rough count of multiply-adds.
     pub cost: usize,
     /// Values that it keeps beside the row.
     pub scratch: usize,
+    /// Panels that it wants in a tile, even if they outgrow the cache.
+    pub least_panels: usize,
     /// How often it ticks [`super::Tile::ahead`] for a panel.
     pub ticks: usize,
 }
@@ -79,13 +81,16 @@ impl<'a> Rows<'a> {
     ) -> impl ExactSizeIterator<Item = Range<usize>> + Send + use<F> {
         let (rows, panels) = (self.table.shape.rows, self.table.shape.rows.div_ceil(F::ROWS));
         // Each chunk has sums of its own to set up and merge, so it should hold a full tile.
-        let tiles = panels.div_ceil(MOST_PANELS).max(4);
+        let tiles = panels.div_ceil(MOST_PANELS).max(2);
         let count = chunks(panels, work.cost.saturating_mul(F::ROWS)).len().min(tiles);
+        // A few chunks should share out evenly among 2, 4 or 8 threads.
+        let count = if count < 8 { count.next_power_of_two() } else { count };
         even_ranges(panels, count).map(move |p| p.start * F::ROWS..rows.min(p.end * F::ROWS))
     }
 
     pub(super) fn tile_panels(&self, work: Work) -> usize {
-        (MOST_TILE_LINES / (self.stride() + work.scratch)).clamp(1, MOST_PANELS)
+        let cached = MOST_TILE_LINES / (self.stride() + work.scratch);
+        cached.max(work.least_panels).clamp(1, MOST_PANELS)
     }
 
     pub(super) fn packed<F: Real>(&self) -> Option<&[Line<F>]> {
@@ -100,7 +105,7 @@ impl<'a> Rows<'a> {
         }
         let mut packed = Lines::new(count)?;
         let mut rest = packed.get_mut::<F>();
-        let work = Work { cost: 16 * self.width(), scratch: 0, ticks: 0 };
+        let work = Work { cost: 16 * self.width(), ..Work::default() };
         let tasks = self.chunks::<F>(work).map(|rows| {
             let lines = rest.split_off_mut(..rows.len().div_ceil(F::ROWS) * self.stride());
             (rows, lines.expect("a panel for every row"))

@@ -167,7 +167,8 @@ impl Rows<'_> {
     fn statistics_by_rows<F: Real>(&self, depth: usize, runtime: &Runtime) -> Result<Statistics> {
         // Every chunk must first find each column's extremes, so it needs many rows however wide.
         let cost = 32usize.div_ceil(depth) * self.width();
-        let work = Work { cost: cost.min(WIDE_ROW_COST), scratch: 0, ticks: 4 * self.width() };
+        let work =
+            Work { cost: cost.min(WIDE_ROW_COST), ticks: 4 * self.width(), ..Work::default() };
         let weight_unit = self.table.weight_unit();
         let of_chunk = |reader: &mut Reader<F>, chunk| {
             let mut part = Statistics::empty(self.width(), depth);

@@ -14,7 +14,7 @@ use crate::simd::{Ahead, Lanes, Level, Line, Real, Simd, has_many_registers, ste
 /// From this many features on, the cheaper forms repay the check for cancellation.
 const WIDE: usize = 16;
 /// Features taken at a time: their lines stay in cache while all the centres pass.
-const SPAN: usize = 128;
+const SPAN: usize = 512;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Form {

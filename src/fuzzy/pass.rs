@@ -18,6 +18,8 @@ pub(super) fn work(model: &Model, stages: usize, level: Level) -> Work {
     Work {
         cost: (clusters + 2) * (2 * width + SHARING_COST),
         scratch: sets * clusters,
+        // With many clusters, summing moments across lanes costs more than leaving the cache.
+        least_panels: if stages > 1 { clusters / 4 } else { 1 },
         ticks: stages * clusters * width * with_simd!(level, simd => steps(simd)),
     }
 }

@@ -2,9 +2,9 @@
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use vsfcm::Runtime;
-use vsfcm::density::points::{Table, distinct};
+use vsfcm::density::points::{RowMajor, distinct};
 use vsfcm::density::ranks::Ranks;
-use vsfcm::density::space::{Others, Space};
+use vsfcm::density::space::{Others, PointSpace};
 use vsfcm::density::{centers, delta, quantile, rho};
 use vsfcm::simd::Level;
 
@@ -16,8 +16,9 @@ fn kernels(criterion: &mut Criterion) {
     for (rows, width) in SHAPES {
         // Uniform noise gives the tree the least to rule out.
         let values: Vec<_> = (0..rows * width).map(|_| rng.f64()).collect();
-        let table = Table { values: &values, width };
-        let build = || Space::new(table, distinct(table, &runtime).unwrap().0, &runtime).unwrap();
+        let table = RowMajor { values: &values, width };
+        let build =
+            || PointSpace::new(table, distinct(table, &runtime).unwrap().0, &runtime).unwrap();
         let (space, pairs) = (build(), quantile::pairs_among(rows));
         // Each kernel finds the tiles' bounds as the cut-off's pass leaves them in a real call.
         let cutoff = quantile::smallest(&space, pairs / 50).unwrap();
@@ -50,7 +51,7 @@ fn kernels(criterion: &mut Criterion) {
     }
 }
 
-fn screen_all(space: &Space) {
+fn screen_all(space: &PointSpace) {
     let walked = space.walk(
         "pair distances",
         Others::Later,

@@ -9,12 +9,12 @@ use crate::simd::{Line, Real};
 
 const HUGE_PAGE: usize = 2 << 20;
 
-pub fn zeros(rows: usize, columns: usize) -> Result<Array2<f64>> {
+pub fn zeros<T: Zeroable>(rows: usize, columns: usize) -> Result<Array2<T>> {
     let values = zeroed(rows.saturating_mul(columns))?;
     Ok(Array2::from_shape_vec((rows, columns), values).expect("as many values as cells"))
 }
 
-pub fn zeroed<T: Zeroable>(count: usize) -> Result<Vec<T>> {
+fn zeroed<T: Zeroable>(count: usize) -> Result<Vec<T>> {
     bytemuck::allocation::try_zeroed_vec(count)
         .map_err(|()| Error::Memory { bytes: count.saturating_mul(size_of::<T>()) })
 }
@@ -35,7 +35,7 @@ pub(super) enum Lines {
 impl Lines {
     pub fn new(count: usize) -> Result<Self> {
         let bytes = count.saturating_mul(size_of::<Line<f64>>());
-        if bytes < 2 * HUGE_PAGE {
+        if bytes < HUGE_PAGE {
             return zeroed(count).map(Self::Heap);
         }
         let length = bytes.next_multiple_of(HUGE_PAGE);

@@ -7,9 +7,9 @@ use std::ops::{Deref, DerefMut};
 
 use crate::simd::{Line, Real};
 
-/// A thread keeps at most a megabyte.
+/// A thread keeps this many buffers, of two megabytes in all.
 const MOST_KEPT: usize = 8;
-const LONGEST_KEPT: usize = 512;
+const MOST_KEPT_LINES: usize = 1 << 13;
 
 thread_local!(static SPARE: RefCell<Vec<Vec<Line<f64>>>> = const { RefCell::new(Vec::new()) });
 
@@ -22,21 +22,28 @@ pub struct Scratch<F> {
 
 impl<F> Scratch<F> {
     pub fn new(count: usize) -> Self {
-        let mut lines = SPARE.with_borrow_mut(Vec::pop).unwrap_or_default();
-        if lines.len() < count {
-            lines = Line::zeros(count);
-        }
+        let kept = SPARE.with_borrow_mut(|spare| {
+            let place = spare.iter().rposition(|lines| lines.len() >= count)?;
+            Some(spare.remove(place))
+        });
+        let lines = kept.unwrap_or_else(|| Line::zeros(count));
         Self { lines, count, float: PhantomData }
     }
 }
 
 impl<F> Drop for Scratch<F> {
     fn drop(&mut self) {
-        SPARE.with_borrow_mut(|spare| {
-            if spare.len() < MOST_KEPT && self.lines.len() <= LONGEST_KEPT {
-                spare.push(std::mem::take(&mut self.lines));
-            }
-        });
+        if self.lines.len() <= MOST_KEPT_LINES {
+            SPARE.with_borrow_mut(|spare| {
+                // Longest first, so that the last one that is long enough wastes least.
+                let place = spare.partition_point(|lines| lines.len() > self.lines.len());
+                spare.insert(place, std::mem::take(&mut self.lines));
+                spare.truncate(MOST_KEPT);
+                while spare.iter().map(Vec::len).sum::<usize>() > MOST_KEPT_LINES {
+                    spare.remove(0);
+                }
+            });
+        }
     }
 }
 

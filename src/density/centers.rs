@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::metric::smaller;
-use super::space::Space;
+use super::space::PointSpace;
 use super::tree::{LEAF, Node};
 use crate::error::Result;
 use crate::runtime::chunks;
@@ -16,7 +16,7 @@ const LARGEST_BATCH: usize = 1 << 18;
 /// Walks the points by `tau` descending, ties by row, and takes up to `count` that lie at least
 /// `spacing` apart. Also returns the best `count` of those passed over.
 pub fn spaced(
-    space: &Space,
+    space: &PointSpace,
     tau: impl Fn(usize) -> f64,
     spacing: f64,
     count: usize,
@@ -54,7 +54,7 @@ pub fn spaced(
 }
 
 /// Adds the point farthest from those taken, ties by row, until there are `count`.
-pub fn add_farthest(space: &Space, taken: &mut Vec<usize>, count: usize) -> Result<()> {
+pub fn add_farthest(space: &PointSpace, taken: &mut Vec<usize>, count: usize) -> Result<()> {
     if taken.len() == count {
         return Ok(());
     }

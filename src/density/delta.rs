@@ -6,7 +6,7 @@ use super::metric::{Span, larger, smaller};
 use super::pairs::Pairs;
 use super::points::filled;
 use super::ranks::Ranks;
-use super::space::{Meeting, Others, Space};
+use super::space::{Meeting, Others, PointSpace};
 use super::tile::Tile;
 use super::tree::LEAF;
 use crate::error::Result;
@@ -15,7 +15,7 @@ use crate::simd::{Lanes, Line, Simd, with_simd};
 
 /// For each point, the distance to the nearest one ranked before it, and that one's rank; the
 /// earlier rank wins a tie. The first point gets its largest distance.
-pub fn nearest_denser(space: &Space, ranks: &Ranks) -> Result<(Vec<f64>, Vec<u32>)> {
+pub fn nearest_denser(space: &PointSpace, ranks: &Ranks) -> Result<(Vec<f64>, Vec<u32>)> {
     let (tree, first) = (&space.tree, ranks.first);
     // The first point and the padding of the last leaf seek nothing.
     let mut distances = filled(tree.leaves() * LEAF, 0.0)?;

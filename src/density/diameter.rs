@@ -2,12 +2,12 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::space::{Meeting, Others, Space};
+use super::space::{Meeting, Others, PointSpace};
 use super::tile::Tile;
 use crate::error::Result;
 
 /// The largest distance; or, if that is above `enough`, any distance above `enough`.
-pub fn largest(space: &Space, enough: f64) -> Result<f64> {
+pub fn largest(space: &PointSpace, enough: f64) -> Result<f64> {
     // Distances are not negative, so their bits sort as they do.
     let largest = AtomicU64::new(0);
     let so_far = || f64::from_bits(largest.load(Relaxed));

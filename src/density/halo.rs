@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::ranks::Ranks;
-use super::space::{Meeting, Others, Space};
+use super::space::{Meeting, Others, PointSpace};
 use super::tile::Tile;
 use super::tree::{LEAF, PerNode};
 use crate::error::Result;
@@ -34,7 +34,7 @@ fn join(parts: impl Iterator<Item = Summary>) -> Summary {
 /// For each cluster, the greatest sum of two densities over the pairs nearer than `radius` that
 /// have just one point in it.
 pub fn borders(
-    space: &Space,
+    space: &PointSpace,
     radius: f64,
     densities: &[u32],
     labels: &[u32],

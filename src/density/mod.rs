@@ -24,9 +24,9 @@ mod tree;
 
 use ndarray::ArrayView2;
 
-use self::points::{Point, Table, filled};
+use self::points::{Point, RowMajor, filled};
 use self::ranks::Ranks;
-use self::space::Space;
+use self::space::PointSpace;
 use crate::error::{Error, Result};
 use crate::runtime::Runtime;
 
@@ -97,12 +97,12 @@ fn find(
         )));
     }
     let rows = rows.as_standard_layout();
-    let table = Table { values: rows.as_slice().expect("row-major"), width: rows.ncols() };
+    let table = RowMajor { values: rows.as_slice().expect("row-major"), width: rows.ncols() };
     let (points, originals) = points::distinct(table, runtime)?;
     if points.len() < clusters {
         return Err(Error::TooFewRows { clusters, distinct: points.len() });
     }
-    let space = Space::new(table, points, runtime)?;
+    let space = PointSpace::new(table, points, runtime)?;
     let scale = space.tree.metric.scale;
     let cutoff = method.cutoff(&space, clusters)?;
     let radius = cutoff * TIE_FACTOR;
@@ -145,7 +145,7 @@ fn find(
 
 impl Method {
     /// Eqs. 12 and 13 for CDCI.
-    fn cutoff(self, space: &Space, clusters: usize) -> Result<f64> {
+    fn cutoff(self, space: &PointSpace, clusters: usize) -> Result<f64> {
         // 2% of the pairs, to the nearest whole number.
         let rank = (quantile::pairs_among(space.tree.table.rows()) + 25) / 50;
         match self {
@@ -165,7 +165,7 @@ impl Method {
 
     fn centers(
         self,
-        space: &Space,
+        space: &PointSpace,
         tau: impl Fn(usize) -> f64,
         radius: f64,
         count: usize,

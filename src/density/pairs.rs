@@ -2,7 +2,7 @@
 
 use super::points::Point;
 use super::tree::LEAF;
-use crate::simd::{Level, with_simd};
+use crate::simd::{Level, ones, with_simd};
 
 /// Bit `j` of word `i` is the pair of the tile's row `i` and column `j`.
 #[derive(Clone, Copy)]
@@ -76,14 +76,4 @@ impl Pairs {
             sums
         })
     }
-}
-
-/// The places of the set bits.
-#[inline(always)]
-pub fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let place = (bits != 0).then_some(bits.trailing_zeros() as usize);
-        bits &= bits.wrapping_sub(1);
-        place
-    })
 }

@@ -12,12 +12,12 @@ const HASHED_VALUES: usize = 1 << 17;
 
 /// A row-major table.
 #[derive(Clone, Copy)]
-pub struct Table<'a> {
+pub struct RowMajor<'a> {
     pub values: &'a [f64],
     pub width: usize,
 }
 
-impl<'a> Table<'a> {
+impl<'a> RowMajor<'a> {
     pub fn rows(self) -> usize {
         self.values.len() / self.width
     }
@@ -36,7 +36,7 @@ pub struct Point {
 }
 
 /// The distinct points, and for each row the first row that equals it, unless all differ.
-pub fn distinct(table: Table, runtime: &Runtime) -> Result<(Vec<Point>, Vec<u32>)> {
+pub fn distinct(table: RowMajor, runtime: &Runtime) -> Result<(Vec<Point>, Vec<u32>)> {
     let rows = table.rows();
     if rows > MOST_ROWS {
         return Err(Error::Value(format!(
@@ -66,7 +66,7 @@ pub fn distinct(table: Table, runtime: &Runtime) -> Result<(Vec<Point>, Vec<u32>
     Ok((points, originals))
 }
 
-fn hashes(table: Table, runtime: &Runtime) -> Result<Vec<u32>> {
+fn hashes(table: RowMajor, runtime: &Runtime) -> Result<Vec<u32>> {
     let mut hashes = filled(table.rows(), 0)?;
     let share = (HASHED_VALUES / table.width).max(1);
     runtime.map(hashes.chunks_mut(share).enumerate(), |(part, hashes)| {

@@ -5,11 +5,12 @@
 
 use fastrand::Rng;
 
-use super::pairs::{Pairs, ones};
-use super::space::{Meeting, Others, Space};
+use super::pairs::Pairs;
+use super::space::{Meeting, Others, PointSpace};
 use super::tile::Tile;
 use super::tree::{Node, Tree};
 use crate::error::Result;
+use crate::simd::ones;
 
 /// The most distances held at once, give or take the error of an estimate.
 const MOST_KEPT: u64 = 1 << 21;
@@ -31,7 +32,7 @@ struct Bracket {
 }
 
 /// The `rank`-th smallest distance between rows, from 1; or the smallest positive one, if that is 0.
-pub fn smallest(space: &Space, rank: u64) -> Result<f64> {
+pub fn smallest(space: &PointSpace, rank: u64) -> Result<f64> {
     narrow(space, rank, first_sample(space)?, MOST_KEPT)
 }
 
@@ -39,7 +40,7 @@ pub fn pairs_among(count: usize) -> u64 {
     count as u64 * (count as u64 - 1) / 2
 }
 
-fn narrow(space: &Space, rank: u64, mut sample: Vec<Draw>, most_kept: u64) -> Result<f64> {
+fn narrow(space: &PointSpace, rank: u64, mut sample: Vec<Draw>, most_kept: u64) -> Result<f64> {
     let points = &space.tree.points;
     let equal: u64 = points.iter().map(|point| pairs_among(point.weight as usize)).sum();
     let rank = rank.saturating_sub(equal).max(1);
@@ -67,7 +68,7 @@ fn narrow(space: &Space, rank: u64, mut sample: Vec<Draw>, most_kept: u64) -> Re
 }
 
 /// Random pairs of unequal rows: as many as balance their cost against that of the bracket's pairs.
-fn first_sample(space: &Space) -> Result<Vec<Draw>> {
+fn first_sample(space: &PointSpace) -> Result<Vec<Draw>> {
     let size = (pairs_among(space.tree.points.len()) as f64 / 3.0).powf(2.0 / 3.0) as u64;
     let (mut rng, rows) = (Rng::with_seed(0), space.tree.table.rows() as u32);
     let pairs =
@@ -83,7 +84,7 @@ fn pending(rows: [u32; 2], count: u64) -> Draw {
 }
 
 /// Measures pending draws together, so that their waits for memory overlap.
-fn measured(space: &Space, mut draws: Vec<Draw>) -> Result<Vec<Draw>> {
+fn measured(space: &PointSpace, mut draws: Vec<Draw>) -> Result<Vec<Draw>> {
     let Tree { table, metric, .. } = space.tree;
     let share = (MEASURED_FEATURES / (table.width + 16)).max(1);
     let measure = |draws: &mut [Draw]| {
@@ -158,7 +159,7 @@ struct Tally {
 }
 
 /// Counts the pairs below and inside `low..=high`, and draws every `stride`-th of those inside.
-fn survey(space: &Space, low: f64, high: f64, stride: u64) -> Result<(Bracket, Vec<Draw>)> {
+fn survey(space: &PointSpace, low: f64, high: f64, stride: u64) -> Result<(Bracket, Vec<Draw>)> {
     let weight = |node| u64::from(*space.tree.weights.at(node));
     let visit = |tile: &mut Tile, meeting: Meeting, tally: &mut Tally| {
         let (Meeting { node, span, .. }, own) = (meeting, Node::leaf(meeting.leaf));
@@ -220,7 +221,7 @@ impl Tally {
 
 #[cfg(test)]
 mod tests {
-    use super::super::points::{Table, distinct};
+    use super::super::points::{RowMajor, distinct};
     use super::*;
     use crate::runtime::Runtime;
     use crate::simd::levels;
@@ -231,11 +232,11 @@ mod tests {
         let mut rng = Rng::with_seed(0);
         for (width, steps) in [(1, 1 << 30), (2, 9), (3, 40), (13, 2), (20, 1 << 30)] {
             let values: Vec<_> = (0..200 * width).map(|_| f64::from(rng.u32(..steps))).collect();
-            let table = Table { values: &values, width };
+            let table = RowMajor { values: &values, width };
             for (_, level) in levels() {
                 let runtime = Runtime::new(level, Some(2), None);
                 let space =
-                    Space::new(table, distinct(table, &runtime).unwrap().0, &runtime).unwrap();
+                    PointSpace::new(table, distinct(table, &runtime).unwrap().0, &runtime).unwrap();
                 let distance = |a, b| space.tree.metric.distance(table.row(a), table.row(b));
                 let mut sorted: Vec<_> =
                     (0..200).flat_map(|a| (0..a).map(move |b| distance(a, b))).collect();

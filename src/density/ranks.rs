@@ -1,7 +1,7 @@
 //! Ranks the points by density, descending; ties go by row.
 
 use super::points::filled;
-use super::space::Space;
+use super::space::PointSpace;
 use super::tree::LEAF;
 use crate::error::Result;
 use crate::simd::Line;
@@ -19,7 +19,7 @@ pub struct Ranks {
 
 impl Ranks {
     /// A counting sort.
-    pub fn new(space: &Space, densities: &[u32]) -> Result<Self> {
+    pub fn new(space: &PointSpace, densities: &[u32]) -> Result<Self> {
         let tree = &space.tree;
         let mut next_ranks = filled(densities.iter().max().map_or(0, |&rho| rho as usize + 1), 0)?;
         densities.iter().for_each(|&rho| next_ranks[rho as usize] += 1);

@@ -4,14 +4,14 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::points::filled;
-use super::space::{Meeting, Others, Space};
+use super::space::{Meeting, Others, PointSpace};
 use super::tile::Tile;
 use super::tree::{LEAF, Node, PerNode};
 use crate::error::Result;
 use crate::runtime::lock;
 
 /// For each point, the number of other rows nearer than `radius`.
-pub fn densities(space: &Space, radius: f64) -> Result<Vec<u32>> {
+pub fn densities(space: &PointSpace, radius: f64) -> Result<Vec<u32>> {
     let tree = &space.tree;
     let mut densities = filled(tree.points.len(), 0)?;
     let counts: Vec<_> = densities.chunks_mut(LEAF).map(Mutex::new).collect();

@@ -4,13 +4,14 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::metric::{Span, larger, smaller};
-use super::pairs::{WeightBits, ones};
+use super::pairs::WeightBits;
 use super::panels::Panels;
-use super::points::{Point, Table};
+use super::points::{Point, RowMajor};
 use super::tile::Tile;
 use super::tree::{LEAF, Node, Tree};
 use crate::error::Result;
 use crate::runtime::{Runtime, chunks};
+use crate::simd::ones;
 
 /// With up to this many leaves, each tile's least and greatest distance is remembered.
 const MOST_REMEMBERED_LEAVES: usize = 1024;
@@ -20,7 +21,7 @@ const MOST_WALKERS: usize = 8;
 const MOST_WALKING_FEATURES: usize = 1 << 14;
 const LEAST_GROUPS: usize = 16;
 
-pub struct Space<'a> {
+pub struct PointSpace<'a> {
     pub tree: Tree<'a>,
     pub runtime: &'a Runtime<'a>,
     pub panels: Panels,
@@ -48,8 +49,8 @@ pub struct Meeting {
     pub span: Span,
 }
 
-impl<'a> Space<'a> {
-    pub fn new(table: Table<'a>, points: Vec<Point>, runtime: &'a Runtime<'a>) -> Result<Self> {
+impl<'a> PointSpace<'a> {
+    pub fn new(table: RowMajor<'a>, points: Vec<Point>, runtime: &'a Runtime<'a>) -> Result<Self> {
         let tree = Tree::new(table, points, runtime)?;
         let leaves = tree.leaves();
         let tiles = if leaves <= MOST_REMEMBERED_LEAVES { leaves * (leaves + 1) / 2 } else { 0 };

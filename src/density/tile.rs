@@ -6,7 +6,7 @@ use super::metric::Span;
 use super::pairs::Pairs;
 use super::panels::{BLOCK, Spare};
 use super::screen::{Block, Norms, Slack};
-use super::space::{Meeting, Space};
+use super::space::{Meeting, PointSpace};
 use super::tree::LEAF;
 use crate::error::Result;
 use crate::simd::{Lanes, Line, Simd, with_simd};
@@ -15,7 +15,7 @@ const FEATURES_BETWEEN_CHECKS: usize = 1024;
 
 /// One thread's view of the pairs between a leaf that walks (rows) and another (columns).
 pub struct Tile<'a> {
-    pub space: &'a Space<'a>,
+    pub space: &'a PointSpace<'a>,
     /// The points on each side.
     pub rows: Range<usize>,
     pub columns: Range<usize>,
@@ -39,7 +39,7 @@ struct Walker {
 }
 
 impl<'a> Tile<'a> {
-    pub fn new(space: &'a Space<'a>, walkers: usize) -> Self {
+    pub fn new(space: &'a PointSpace<'a>, walkers: usize) -> Self {
         Self {
             space,
             rows: 0..0,
@@ -56,7 +56,7 @@ impl<'a> Tile<'a> {
 
     /// Screens every pair between two leaves that have met.
     pub fn measure(&mut self, meeting: Meeting) -> Result<()> {
-        let Space { tree, panels, runtime, .. } = self.space;
+        let PointSpace { tree, panels, runtime, .. } = self.space;
         let (leaf, other, width) = (meeting.leaf, meeting.node.index, tree.table.width);
         (self.rows, self.columns) = (tree.points_of(leaf), tree.points_of(other));
         let (count, place) = (self.rows.len(), leaf % self.walkers.len());

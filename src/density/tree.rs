@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::metric::{Metric, larger, smaller};
-use super::points::{Point, Table};
+use super::points::{Point, RowMajor};
 use crate::error::{Error, Result};
 use crate::runtime::{Runtime, chunks};
 use crate::simd::Real;
@@ -47,7 +47,7 @@ impl<T> PerNode<T> {
 }
 
 pub struct Tree<'a> {
-    pub table: Table<'a>,
+    pub table: RowMajor<'a>,
     pub points: Vec<Point>,
     pub metric: Metric,
     /// The range of the widest column.
@@ -59,7 +59,7 @@ pub struct Tree<'a> {
 }
 
 impl<'a> Tree<'a> {
-    pub fn new(table: Table<'a>, mut points: Vec<Point>, runtime: &Runtime) -> Result<Self> {
+    pub fn new(table: RowMajor<'a>, mut points: Vec<Point>, runtime: &Runtime) -> Result<Self> {
         arrange(table, &mut points, runtime)?;
         let leaves: Vec<_> = points.chunks(LEAF).collect();
         let boxes = runtime.map(chunks(leaves.len(), 8 * LEAF * table.width), |part| {
@@ -114,7 +114,7 @@ pub fn overflow() -> Error {
 }
 
 /// Puts the points in the tree's order, one height at a time.
-fn arrange(table: Table, points: &mut [Point], runtime: &Runtime) -> Result<()> {
+fn arrange(table: RowMajor, points: &mut [Point], runtime: &Runtime) -> Result<()> {
     let tasks = chunks(points.len(), SPLIT_COST + table.width).len();
     let mut size = points.len().next_power_of_two();
     while size > LEAF {
@@ -131,7 +131,7 @@ fn arrange(table: Table, points: &mut [Point], runtime: &Runtime) -> Result<()> 
 }
 
 /// Brings to the front the `left` points that are lowest in the most spread feature.
-fn split(table: Table, points: &mut [Point], left: usize, keyed: &mut Vec<(f64, Point)>) {
+fn split(table: RowMajor, points: &mut [Point], left: usize, keyed: &mut Vec<(f64, Point)>) {
     let mut spreads = vec![0.0; table.width];
     let mut rng = fastrand::Rng::with_seed(points[0].row.into());
     let mut draw = || table.row(points[rng.usize(..points.len())].row);

@@ -2,9 +2,11 @@
 
 mod auto;
 mod collapse;
+mod distinct;
 mod numbering;
 mod pilot;
 mod predictor;
+mod sampled;
 mod scale;
 mod seeding;
 mod settings;

@@ -1,14 +1,15 @@
 //! The sample on which starts and `m` are tried out, so that their cost does not grow with n.
 
 use fastrand::Rng;
-use ndarray::{Array2, Axis};
+use ndarray::Axis;
 
+use super::distinct::Distinct;
+use super::sampled::rows_in;
 use super::{Settings, seeding};
-use crate::data::{Draw, Rows, Sample, Scaling, Space, Table, zeroed};
+use crate::data::{Draw, Rows, Sample, Scaling, Space};
 use crate::error::{Error, Result};
-use crate::fuzzy::{Model, Output, Outputs, Problem, Source, Viewpoints, Writer};
+use crate::fuzzy::{Model, Problem, Source, Viewpoints};
 use crate::runtime::Runtime;
-use crate::simd::Real;
 
 const ROWS: usize = 2500;
 const ROWS_A_CLUSTER: usize = 20;
@@ -56,7 +57,7 @@ impl<'a> Data<'a> {
         loop {
             let with_gaps = self.scaling.gaps.then(|| sample.clone());
             let filled = sample.filled();
-            let distinct = distinct(&filled.rows);
+            let distinct = Distinct::of(&filled.rows, self.runtime)?.firsts;
             let is_stuck = self.space.present <= count || distinct.len() == known;
             if distinct.len() >= clusters && (is_stuck || known > 0) {
                 return Ok(Pilot { filled, with_gaps, drawn });
@@ -65,7 +66,7 @@ impl<'a> Data<'a> {
             }
             known = distinct.len();
             let covered = if known > clusters {
-                seeding::plus_plus(&filled, clusters, 1, rng, self.runtime)?.swap_remove(0)
+                seeding::plus_plus(&filled, clusters, rng, self.runtime)?
             } else {
                 filled.rows.select(Axis(0), &distinct)
             };
@@ -87,7 +88,8 @@ impl<'a> Data<'a> {
 
     /// Fails unless there are `clusters` distinct rows, which a few rows nearly always show.
     pub fn require_distinct(self, clusters: usize, rng: &mut Rng) -> Result<()> {
-        if distinct(&self.sample(2 * clusters, rng)?.filled().rows).len() < clusters {
+        let few = self.sample(2 * clusters, rng)?.filled();
+        if Distinct::of(&few.rows, self.runtime)?.firsts.len() < clusters {
             self.pilot(clusters, rng)?;
         }
         Ok(())
@@ -108,42 +110,4 @@ pub fn sample(
     let mut sample = source.sample(&Draw::stratified(weight, count, rng), runtime)?;
     sample.weights.iter_mut().for_each(|draws| *draws *= weight / count as f64);
     Ok(sample)
-}
-
-/// A sample without gaps as a source of one view.
-pub fn plain_rows(sample: &Sample) -> Result<Rows<'_>> {
-    rows_in(sample, Scaling::unchanged([sample.rows.ncols()]))
-}
-
-fn rows_in(sample: &Sample, scaling: Scaling) -> Result<Rows<'_>> {
-    let table = Table::of(sample.rows.view()).weighted(Some(&sample.weights))?;
-    Ok(Rows::new(table, scaling).kept(false))
-}
-
-/// Each row's nearest cluster; -1 for a row without any value.
-pub fn labels(rows: &Rows, model: &Model, runtime: &Runtime) -> Result<Vec<i64>> {
-    let mut labels = vec![0; rows.table.shape.rows];
-    let outputs = Outputs::<f64> { labels: Some(&mut labels), tables: Vec::new() };
-    Writer::default().write(rows, model, Output::Memberships, outputs, runtime)?;
-    Ok(labels)
-}
-
-/// Each row's distance to each centre.
-pub fn distances<F: Real>(rows: &Rows, model: &Model, runtime: &Runtime) -> Result<Vec<F>> {
-    let mut table = zeroed(rows.table.shape.rows.saturating_mul(model.clusters()))?;
-    let outputs = Outputs { labels: None, tables: vec![&mut table[..]] };
-    Writer::default().write(rows, model, Output::Distances, outputs, runtime)?;
-    Ok(table)
-}
-
-/// The first of each set of equal rows, ascending.
-pub fn distinct(rows: &Array2<f64>) -> Vec<usize> {
-    let (rows, width) = (rows.as_standard_layout(), rows.ncols());
-    let values = rows.as_slice().expect("standard layout");
-    let row = |index: usize| &values[index * width..][..width];
-    let mut order: Vec<usize> = (0..rows.nrows()).collect();
-    order.sort_by(|&a, &b| row(a).partial_cmp(row(b)).expect("gaps are filled"));
-    order.dedup_by(|a, b| row(*a) == row(*b));
-    order.sort_unstable();
-    order
 }

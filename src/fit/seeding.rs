@@ -1,85 +1,140 @@
 //! Draws starting centres from a sample's rows.
 
 use fastrand::Rng;
-use ndarray::{Array2, Axis};
+use ndarray::{Array2, Axis, aview1};
 
-use super::pilot::{distances, distinct, plain_rows};
-use crate::data::Sample;
+use super::distinct::Distinct;
+use super::sampled::{distances, plain_rows};
+use crate::data::{Rows, Sample};
 use crate::density;
 use crate::error::Result;
 use crate::fuzzy::Model;
 use crate::methods::PeakFinder;
 use crate::runtime::Runtime;
+use crate::simd::{Real, with_simd};
 
-/// The density peaks, highest first.
-pub fn peaks(
+/// Costs are added up in this many lanes, and drawn from in blocks of this length.
+const BLOCK: usize = 32;
+
+/// The places of the density peaks, highest first.
+pub fn peak_rows(
     rows: &Array2<f64>,
     finder: PeakFinder,
     clusters: usize,
     runtime: &Runtime,
-) -> Result<Array2<f64>> {
+) -> Result<Vec<usize>> {
     if rows.ncols() == 0 {
-        return Ok(Array2::zeros((clusters, 0)));
+        return Ok(vec![0; clusters]);
     }
     let find = if finder == PeakFinder::Cdci { density::cdci } else { density::hdcci };
-    Ok(rows.select(Axis(0), &find(rows.view(), clusters, runtime)?.indices))
+    Ok(find(rows.view(), clusters, runtime)?.indices)
 }
 
 /// Distinct rows, drawn by weight.
-pub fn random(sample: &Sample, clusters: usize, rng: &mut Rng) -> Array2<f64> {
+pub fn random(
+    sample: &Sample,
+    clusters: usize,
+    rng: &mut Rng,
+    runtime: &Runtime,
+) -> Result<Array2<f64>> {
     let keys: Vec<f64> = sample.weights.iter().map(|weight| -rng.f64().ln() / weight).collect();
     let mut order: Vec<usize> = (0..keys.len()).collect();
     order.sort_by(|&a, &b| keys[a].total_cmp(&keys[b]));
     let shuffled = sample.rows.select(Axis(0), &order);
-    shuffled.select(Axis(0), &distinct(&shuffled)[..clusters])
+    Ok(shuffled.select(Axis(0), &Distinct::of(&shuffled, runtime)?.firsts[..clusters]))
 }
 
-/// Independent greedy k-means++ draws (Arthur and Vassilvitskii 2007). They advance together, so
-/// that each step reads the sample once for all.
+/// One greedy k-means++ draw.
 pub fn plus_plus(
     sample: &Sample,
     clusters: usize,
-    draws: usize,
     rng: &mut Rng,
     runtime: &Runtime,
-) -> Result<Vec<Array2<f64>>> {
+) -> Result<Array2<f64>> {
     let rows = plain_rows(sample)?;
+    let squares = |places: &[usize]| squares_to(&rows, places, runtime);
+    let draws = plus_plus_draws(&sample.weights, squares, (1, clusters), rng, runtime)?;
+    Ok(sample.rows.select(Axis(0), &draws[0]))
+}
+
+/// For the row at each of `places`, its squared distance to each of `rows`.
+pub fn squares_to(rows: &Rows, places: &[usize], runtime: &Runtime) -> Result<Array2<f64>> {
+    let model = Model::crisp(rows.pick(places.to_vec(), runtime)?.rows);
+    Ok(distances(rows, &model, runtime)?.t().as_standard_layout().into_owned())
+}
+
+/// The places of `draws` greedy k-means++ draws of `clusters` rows (Arthur and Vassilvitskii 2007).
+/// They advance together, so that each step asks for `squares`, as [`squares_to`] gives them, once.
+pub fn plus_plus_draws<F: Real>(
+    weights: &[f64],
+    squares: impl Fn(&[usize]) -> Result<Array2<F>>,
+    (draws, clusters): (usize, usize),
+    rng: &mut Rng,
+    runtime: &Runtime,
+) -> Result<Vec<Vec<usize>>> {
     let mut chosen = vec![Vec::new(); draws];
     // Each row's weight times its distance to the nearest centre so far.
-    let mut costs = vec![sample.weights.clone(); draws];
+    let mut costs = vec![vec![f64::INFINITY; weights.len()]; draws];
+    let (mut trial, mut best) = (weights.to_vec(), weights.to_vec());
     for step in 0..clusters {
         runtime.check()?;
         let trials = if step == 0 { 1 } else { 2 + (clusters as f64).ln() as usize };
-        let candidates: Vec<_> = costs.iter().flat_map(|costs| draw(costs, trials, rng)).collect();
-        let model = Model::crisp(sample.rows.select(Axis(0), &candidates));
-        let mut after = distances::<f64>(&rows, &model, runtime)?;
-        let mut totals = vec![0.0; candidates.len()];
-        let cells = after.chunks_exact_mut(candidates.len());
-        for (j, (row, weight)) in cells.zip(&sample.weights).enumerate() {
-            for (row, costs) in row.chunks_exact_mut(trials).zip(&costs) {
-                let before = if step == 0 { f64::INFINITY } else { costs[j] };
-                row.iter_mut().for_each(|distance| *distance = (*distance * weight).min(before));
+        let odds = costs.iter().map(|costs| if step == 0 { weights } else { costs });
+        let candidates: Vec<_> = odds.flat_map(|odds| draw(odds, trials, rng)).collect();
+        let squares = squares(&candidates)?;
+        let mut candidates = candidates.into_iter().zip(squares.rows());
+        for (chosen, costs) in chosen.iter_mut().zip(&mut costs) {
+            let mut least = (f64::INFINITY, 0);
+            for (place, squares) in candidates.by_ref().take(trials) {
+                let squares = squares.to_slice().expect("row-major");
+                let total = with_simd!(runtime.level, _simd => {
+                    let rows = squares.iter().zip(weights).zip(&*costs);
+                    for (cost, ((&square, weight), before)) in trial.iter_mut().zip(rows) {
+                        *cost = before.min(square.into() * weight);
+                    }
+                    sum(&trial)
+                });
+                if total < least.0 {
+                    least = (total, place);
+                    std::mem::swap(&mut trial, &mut best);
+                }
             }
-            totals.iter_mut().zip(&*row).for_each(|(total, cost)| *total += cost);
-        }
-        for (index, (chosen, costs)) in chosen.iter_mut().zip(&mut costs).enumerate() {
-            let own = index * trials..(index + 1) * trials;
-            let best = own.min_by(|&a, &b| totals[a].total_cmp(&totals[b])).expect("a trial");
-            chosen.push(candidates[best]);
-            let column = after[best..].iter().step_by(candidates.len());
-            costs.iter_mut().zip(column).for_each(|(cost, &new)| *cost = new);
+            chosen.push(least.1);
+            std::mem::swap(costs, &mut best);
         }
     }
-    Ok(chosen.iter().map(|places| sample.rows.select(Axis(0), places)).collect())
+    Ok(chosen)
+}
+
+#[inline(always)]
+fn sum(values: &[f64]) -> f64 {
+    let (mut sums, (blocks, rest)) = ([0.0; BLOCK], values.as_chunks::<BLOCK>());
+    for block in blocks {
+        sums = std::array::from_fn(|k| sums[k] + block[k]);
+    }
+    sums.iter().chain(rest).sum()
 }
 
 /// `count` places, each drawn in proportion to its weight.
 fn draw(weights: &[f64], count: usize, rng: &mut Rng) -> Vec<usize> {
-    let running = weights.iter().scan(0.0, |sum, weight| {
-        *sum += weight;
-        Some(*sum)
-    });
-    let ends: Vec<f64> = running.collect();
-    let place = |position| ends.partition_point(|&end| end <= position).min(ends.len() - 1);
-    (0..count).map(|_| place(rng.f64() * ends[ends.len() - 1])).collect()
+    let blocks: Vec<_> = weights.chunks(BLOCK).map(|block| aview1(block).sum()).collect();
+    let total: f64 = blocks.iter().sum();
+    let place = |_| {
+        let (block, position) = locate(&blocks, rng.f64() * total);
+        block * BLOCK
+            + locate(&weights[block * BLOCK..weights.len().min((block + 1) * BLOCK)], position).0
+    };
+    (0..count).map(place).collect()
+}
+
+/// With `weights` laid end to end, the one at `position`, and how far into it that is. Rounding
+/// may put a position past the end, which then counts as the last that has any weight.
+fn locate(weights: &[f64], mut position: f64) -> (usize, f64) {
+    for (place, &weight) in weights.iter().enumerate() {
+        if position < weight {
+            return (place, position);
+        }
+        position -= weight;
+    }
+    (weights.iter().rposition(|&weight| weight > 0.0).unwrap_or(0), f64::INFINITY)
 }

@@ -1,7 +1,7 @@
 //! Settles the starting centres, the viewpoints and `m`.
 
 use fastrand::Rng;
-use ndarray::{Array2, Zip};
+use ndarray::{Array2, Axis, Zip};
 
 use super::pilot::{Data, Pilot};
 use super::settings::{Init, Settings, Viewpoint};
@@ -80,7 +80,8 @@ impl Starter<'_> {
         }
         let Data { source, runtime, .. } = self.data;
         let rows = source.every_row(runtime)?.filled().rows;
-        let peaks = seeding::peaks(&rows, finder, self.clusters, runtime)?;
+        let peaks =
+            rows.select(Axis(0), &seeding::peak_rows(&rows, finder, self.clusters, runtime)?);
         Ok(self.exact_peaks.insert((finder, peaks)).1.clone())
     }
 
@@ -100,11 +101,11 @@ impl Starter<'_> {
             }
             Init::Random => {
                 let (pilot, rng) = self.pilot()?;
-                seeding::random(&pilot.filled, clusters, rng)
+                seeding::random(&pilot.filled, clusters, rng, data.runtime)?
             }
             Init::PlusPlus => {
                 let (pilot, rng) = self.pilot()?;
-                seeding::plus_plus(&pilot.filled, clusters, 1, rng, data.runtime)?.swap_remove(0)
+                seeding::plus_plus(&pilot.filled, clusters, rng, data.runtime)?
             }
             Init::Auto => {
                 let (pilot, rng) = self.pilot()?;
@@ -122,12 +123,10 @@ impl Starter<'_> {
             }
             (Viewpoint::Density, &Init::Peaks(finder)) => self.exact_peaks(finder)?,
             _ if settings.preset == Preset::Paper => self.exact_peaks(settings.entry.peaks)?,
-            _ => seeding::peaks(
-                &self.pilot()?.0.filled.rows,
-                settings.entry.peaks,
-                clusters,
-                data.runtime,
-            )?,
+            _ => {
+                let (rows, finder) = (&self.pilot()?.0.filled.rows, settings.entry.peaks);
+                rows.select(Axis(0), &seeding::peak_rows(rows, finder, clusters, data.runtime)?)
+            }
         };
         Ok(Viewpoints::Peak(peaks.row(0).to_owned()))
     }

@@ -79,7 +79,7 @@ impl<F: Real> Line<F> {
     }
 
     pub fn zeros(count: usize) -> Vec<Self> {
-        vec![Self::zeroed(); count]
+        bytemuck::zeroed_vec(count)
     }
 }
 

@@ -1,10 +1,10 @@
 //! Refines a partition by crisp steps, and says how well it fits.
 
-use ndarray::{Array1, Array2, ArrayView2, Zip};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Zip};
 
 use crate::data::{Rows, Space};
 use crate::error::Result;
-use crate::fit::pilot::distances;
+use crate::fit::sampled::distances;
 use crate::fuzzy::{Model, Moments, Source};
 use crate::methods::Shapes;
 use crate::runtime::Runtime;
@@ -39,14 +39,14 @@ impl Fitted {
         if self.model.offsets.is_none() {
             return Ok(0.0);
         }
-        let distances: Vec<f64> = distances(rows, &self.model, runtime)?;
-        let gain = |(row, weight): (&[f64], &f64)| {
+        let distances = distances::<f64>(rows, &self.model, runtime)?;
+        let gain = |(row, weight): (ArrayView1<f64>, &f64)| {
             let least = row.iter().copied().fold(f64::INFINITY, f64::min);
             let near =
                 row.iter().map(|distance| distance - least).filter(|&gap| gap < FARTHEST_SHARE);
             2.0 * weight * near.map(|gap| (-gap / 2.0).exp()).sum::<f64>().ln()
         };
-        let total: f64 = distances.chunks_exact(self.masses.len()).zip(weights).map(gain).sum();
+        let total: f64 = distances.rows().into_iter().zip(weights).map(gain).sum();
         Ok(total / self.masses.sum() / rows.width() as f64)
     }
 }

@@ -6,7 +6,8 @@ use super::residuals::Residuals;
 use crate::data::Sample;
 use crate::error::Result;
 use crate::fit::Settings;
-use crate::fit::pilot::{Data, Pilot, labels, plain_rows};
+use crate::fit::pilot::{Data, Pilot};
+use crate::fit::sampled::{labels, plain_rows};
 use crate::fuzzy::{Model, Moments, Problem, Source, Viewpoints};
 use crate::methods::Fcm;
 
@@ -16,6 +17,8 @@ const CRISPEST: f64 = 1.001;
 /// The mean top membership, and the share of rows that keep their crisp label.
 const LEAST_CONFIDENCE: f64 = 0.75;
 const LEAST_AGREEMENT: f64 = 0.95;
+/// Iterations between two looks at those. An `m` that fails usually does so at once.
+const STAGES: [usize; 4] = [4, 8, 16, 32];
 
 /// The model of the pilot sample at the chosen `m`.
 pub fn choose(
@@ -27,27 +30,48 @@ pub fn choose(
 ) -> Result<Model> {
     let (rows, weights, runtime) = (data.rows_of(pilot)?, &pilot.filled.weights, data.runtime);
     let whole = data.problem(settings, viewpoints);
-    let problem = Problem { source: &rows, max_iter: 60, tol: 1e-4, stage: "choosing m", ..whole };
+    let problem = Problem {
+        source: &rows,
+        max_iter: STAGES.iter().sum(),
+        tol: 1e-4,
+        stage: "choosing m",
+        ..whole
+    };
     let method = if settings.entry.pilots_itself { settings.method.as_ref() } else { &Fcm };
     let mut crisp = match first.weights {
         Some(_) => first,
         None => problem.solve(method, first.centers, CRISPEST)?.model,
     };
     let crisp_labels = labels(&rows, &crisp, runtime)?;
-    let is_confident = |moments: &Moments, weight| moments.confidence >= LEAST_CONFIDENCE * weight;
     // Rows without any value have no say.
     let labelled = || crisp_labels.iter().zip(weights).map(|(&label, w)| f64::from(label >= 0) * w);
     let weight: f64 = labelled().sum();
+    let is_confident = |moments: &Moments| moments.confidence >= LEAST_CONFIDENCE * weight;
+    let agrees = |model: &Model| -> Result<bool> {
+        let pairs = labels(&rows, model, runtime)?.into_iter().zip(&crisp_labels);
+        let kept: f64 = pairs.zip(labelled()).map(|((a, b), w)| f64::from(a == *b) * w).sum();
+        Ok(kept >= LEAST_AGREEMENT * weight)
+    };
+    let softened = |mut model: Model| -> Result<Option<Model>> {
+        for max_iter in STAGES {
+            let soft = Problem { max_iter, ..problem }.iterate(method, model)?;
+            if !(is_confident(&soft.moments) && agrees(&soft.model)?) {
+                return Ok(None);
+            }
+            model = soft.model;
+            if soft.converged {
+                break;
+            }
+        }
+        Ok(Some(model))
+    };
     let mut m = 2.0;
     while m > CRISPEST {
         crisp.assignment.set_m(m);
-        if is_confident(&rows.moments(&crisp, runtime)?, weight) {
-            let soft = problem.iterate(method, crisp.clone())?;
-            let pairs = labels(&rows, &soft.model, runtime)?.into_iter().zip(&crisp_labels);
-            let kept: f64 = pairs.zip(labelled()).map(|((a, b), w)| f64::from(a == *b) * w).sum();
-            if kept >= LEAST_AGREEMENT * weight && is_confident(&soft.moments, weight) {
-                return Ok(soft.model);
-            }
+        if is_confident(&rows.moments(&crisp, runtime)?)
+            && let Some(soft) = softened(crisp.clone())?
+        {
+            return Ok(soft);
         }
         m = 1.0 + (m - 1.0) / DESCENT;
     }

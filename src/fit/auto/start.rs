@@ -3,13 +3,15 @@
 use fastrand::Rng;
 use ndarray::{Array1, Axis};
 
-use super::candidates::{CANDIDATES, Survey};
+use super::candidates::Survey;
 use super::crisp::{Fitted, Form};
 use super::residuals::Residuals;
 use super::stretch;
-use crate::data::{Rows, Sample};
+use crate::data::Rows;
 use crate::error::Result;
-use crate::fit::pilot::{Data, Pilot, distances, distinct, labels};
+use crate::fit::distinct::Distinct;
+use crate::fit::pilot::{Data, Pilot};
+use crate::fit::sampled::{distances, labels};
 use crate::fit::{Settings, seeding};
 use crate::fuzzy::Model;
 use crate::methods::Shapes;
@@ -34,7 +36,7 @@ pub fn best(data: Data, pilot: &Pilot, settings: &Settings, rng: &mut Rng) -> Re
     let fitted = match surveyed(data, pilot, &rows, form, clusters, rng)? {
         Some(fitted) => fitted,
         None => {
-            let draw = seeding::plus_plus(&pilot.filled, clusters, 1, rng, runtime)?.swap_remove(0);
+            let draw = seeding::plus_plus(&pilot.filled, clusters, rng, runtime)?;
             // Any feature weights make the first pass sum squares.
             let first = Model { feature_weights: Some(draw.clone()), ..Model::crisp(draw.clone()) };
             let Some(fitted) = form.refine(&rows, first, runtime)? else {
@@ -65,21 +67,16 @@ fn surveyed(
     }
     let places = places(pilot, clusters, rng);
     let sample = pilot.filled.select(&places);
-    if distinct(&sample.rows).len() < clusters {
+    let distinct = Distinct::of(&sample.rows, runtime)?;
+    if distinct.firsts.len() < clusters {
         return Ok(None);
     }
-    let survey = Survey::new(sample, clusters, matches!(form, Form::Shaped(..)), space, runtime)?;
-    let tasks: Vec<_> = CANDIDATES.iter().map(|&candidate| (candidate, rng.fork())).collect();
-    let propose = |((search, look), mut rng)| survey.propose(search, look, &mut rng);
-    let mut partitions = Vec::new();
-    for partition in runtime.map(tasks.into_iter(), propose)?.into_iter().flatten() {
-        if !partitions.contains(&partition) {
-            partitions.push(partition);
-        }
-    }
+    let survey =
+        Survey::new(&sample, distinct, clusters, matches!(form, Form::Shaped(..)), space, runtime)?;
+    let partitions = survey.partitions(rng)?;
+    rows.pack::<f64>(runtime)?;
     let refine = |partition: &Vec<i64>| {
-        let Sample { rows: surveyed, weights, .. } = &survey.sample;
-        let first = form.of_labels(surveyed.view(), weights, partition, clusters);
+        let first = form.of_labels(sample.rows.view(), &sample.weights, partition, clusters);
         let Some(mut fitted) = form.refine(rows, first.model, runtime)? else { return Ok(None) };
         fitted.misfit -= fitted.overlap(rows, &pilot.filled.weights, runtime)?;
         let labels = labels(rows, &fitted.model, runtime)?;
@@ -92,7 +89,7 @@ fn surveyed(
 
     // The misfit takes features to be independent within a cluster. The less they are, the more
     // it matters that neighbours stay together.
-    let residuals = Residuals::new(&survey.sample, labels, &likeliest.model.centers);
+    let residuals = Residuals::new(&sample, labels, &likeliest.model.centers);
     let cut_weight = residuals.redundancy(&space.steps, freedom(pilot, clusters));
     let scored = ends.into_iter().map(|(fitted, labels)| {
         (fitted.misfit + cut_weight * survey.graph.normalized_cut(&labels, clusters), fitted)

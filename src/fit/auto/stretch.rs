@@ -3,6 +3,8 @@
 //! Offsets let large clusters claim more rows, but with them no row would lie at distance 0 or have
 //! membership 1. So each cluster's distances are multiplied until it holds the weight that it had.
 
+use ndarray::Array2;
+
 const SWEEPS: usize = 3;
 /// A cluster within this share of its weight is left alone.
 const SLACK: f64 = 1e-6;
@@ -10,9 +12,9 @@ const SLACK: f64 = 1e-6;
 const MOST_CHANGE: f64 = 1e3;
 
 /// `distances` has a row for each of `weights`, and a column for each of `masses`.
-pub fn factors(distances: &[f64], weights: &[f64], masses: &[f64]) -> Vec<f64> {
+pub fn factors(distances: &Array2<f64>, weights: &[f64], masses: &[f64]) -> Vec<f64> {
     let mut factors = vec![1.0; masses.len()];
-    let rows = || distances.chunks_exact(masses.len());
+    let rows = || distances.as_slice().expect("row-major").chunks_exact(masses.len());
     for _ in 0..SWEEPS {
         // For each cluster, the rows that it could win or lose, and from whom.
         let mut contested = vec![Vec::new(); masses.len()];

@@ -1,18 +1,44 @@
-"""Prepares the rows and memberships that ``evaluate`` judges, a block at a time."""
+"""Prepares rows and memberships for the indices, in the space of a result."""
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vsfcm import _core
 from vsfcm._call import Call
-from vsfcm._predict import new_table
+from vsfcm._predict import write
 from vsfcm._result import Result
 from vsfcm._table import Table
 
 BLOCK_CELLS = 1 << 19
+
+
+class Evaluated(NamedTuple):
+    """Scaled rows with their gaps filled. Rows that had no value at all are left out."""
+
+    result: Result
+    rows: NDArray[np.float64]
+    memberships: NDArray[Any]
+    left_out: list[int]
+
+    @classmethod
+    def of(cls, result: Result, table: Table, memberships: NDArray[Any], call: Call) -> Evaluated:
+        rows = result._predictor.scaled(table.arrays, call)
+        empty = _core.fill_gaps(call, rows, memberships, result.scaled_centers)
+        if len(empty) == len(rows):
+            raise ValueError("every row of X is wholly missing, so there is nothing to judge")
+        if empty:
+            rows, memberships = np.delete(rows, empty, 0), np.delete(memberships, empty, 0)
+        return cls(result, rows, memberships, empty)
+
+    def indices(self, sampling: tuple[int, int], call: Call) -> dict[str, float]:
+        """Those that need no true classes, and are defined."""
+        centers, m = self.result.scaled_centers, self.result.params["m"]
+        found = _core.internal_indices(call, self.rows, self.memberships, centers, m, sampling)
+        return {name: value for name, value in found if value is not None}
 
 
 def memberships_of(result: Result, table: Table, call: Call) -> NDArray[Any]:
@@ -20,32 +46,11 @@ def memberships_of(result: Result, table: Table, call: Call) -> NDArray[Any]:
 
     def predict(rows: slice) -> NDArray[Any]:
         block = Table(tuple(view._replace(values=view.values[rows]) for view in table.views))
-        u = new_table(block, result._predictor.clusters)
-        result._predictor.write(block.arrays, rows.start, "memberships", None, [u], call)
-        return u
+        return write(result._predictor, block, call, first_row=rows.start).tables[0]
 
     known = result.memberships
-    if table.n_rows == len(known) and all(
-        abs(predict(rows) - known[rows]).max() < 1e-12 for rows in _blocks(*known.shape)
-    ):
+    step = max(1, BLOCK_CELLS // known.shape[1])
+    blocks = (slice(start, start + step) for start in range(0, len(known), step))
+    if table.n_rows == len(known) and all(np.array_equal(predict(at), known[at]) for at in blocks):
         return known
     return predict(slice(0, None))
-
-
-def fill_gaps(
-    rows: NDArray[np.float64], u: NDArray[Any], centers: NDArray[np.float64]
-) -> list[int]:
-    """Fills gaps in place from the rows' centres, and returns the rows that had no value at all."""
-    empty: list[int] = []
-    for block in _blocks(len(rows), max(centers.shape)):
-        if (gaps := np.isnan(rows[block])).any():
-            # A row that is all noise has no shares to go by, and gets the centres' mean.
-            shares = u[block].astype(np.float64) + 1e-300
-            np.copyto(rows[block], shares / shares.sum(axis=1, keepdims=True) @ centers, where=gaps)
-            empty.extend(block.start + np.flatnonzero(gaps.all(axis=1)))
-    return empty
-
-
-def _blocks(n_rows: int, width: int) -> list[slice]:
-    step = max(1, BLOCK_CELLS // width)
-    return [slice(start, start + step) for start in range(0, n_rows, step)]

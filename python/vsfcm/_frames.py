@@ -130,6 +130,8 @@ def _read_pandas(frame: Any, argument: str, wanted: Names | None) -> Frame:
         values = frame.to_numpy()
         in_place = np.may_share_memory(values, frame.iloc[:, 0].to_numpy())
         return Frame(values, names, frame.index.copy(), "pandas", in_place)
+    if distinct and all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in distinct):
+        return Frame(frame.to_numpy(np.float64), names, frame.index.copy(), "pandas", False)
     # Nullable and Arrow dtypes have a NumPy twin, and sparse ones a subtype.
     twins = [getattr(dtype, "numpy_dtype", getattr(dtype, "subtype", dtype)) for dtype in distinct]
     values = _room(frame.shape, all(twin == np.float32 for twin in twins))

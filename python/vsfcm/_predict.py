@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,13 @@ from vsfcm._call import Call
 from vsfcm._table import Table
 from vsfcm._warnings import ClippingWarning
 
-Output = Literal["labels", "memberships", "distances", "typicality"]
+Output = Literal["labels", "memberships", "distances", "typicality", "costs"]
+
+
+class Written(NamedTuple):
+    labels: Any
+    tables: list[NDArray[Any]]
+    clipped: _core._Clipped
 
 
 def precision(table: Table) -> type[np.floating[Any]]:
@@ -22,9 +28,22 @@ def precision(table: Table) -> type[np.floating[Any]]:
     return np.float32 if single else np.float64
 
 
-def new_table(table: Table, clusters: int) -> NDArray[Any]:
-    """Room for n x c values."""
-    return np.empty((table.n_rows, clusters), precision(table))
+def write(
+    predictor: _core.Predictor,
+    table: Table,
+    call: Call,
+    output: Output | Literal["fitted"] = "memberships",
+    *,
+    labels: bool = False,
+    tables: int = 1,
+    first_row: int = 0,
+) -> Written:
+    """Tables after the first hold the views' own memberships."""
+    if output == "labels":
+        output, labels, tables = "memberships", True, 0
+    room = np.empty(table.n_rows, np.int64) if labels else None
+    rooms = [np.empty((table.n_rows, predictor.clusters), precision(table)) for _ in range(tables)]
+    return Written(room, rooms, predictor.write(table.arrays, first_row, output, room, rooms, call))
 
 
 def predict(predictor: _core.Predictor, table: Table, output: Output) -> NDArray[Any]:
@@ -34,14 +53,9 @@ def predict(predictor: _core.Predictor, table: Table, output: Output) -> NDArray
 
         return lazy_output(predictor, aligned(table.arrays), Reader.of(table), output)
     with Call(table) as call:
-        if output == "labels":
-            values = np.empty(table.n_rows, np.int64)
-            clipped = predictor.write(table.arrays, 0, "memberships", values, [], call)
-        else:
-            values = new_table(table, predictor.clusters)
-            clipped = predictor.write(table.arrays, 0, output, None, [values], call)
+        labels, tables, clipped = write(predictor, table, call, output)
     warn_of_clipping(clipped, table, stacklevel=4)
-    return values
+    return tables[0] if tables else labels
 
 
 def warn_of_clipping(clipped: _core._Clipped, table: Table, stacklevel: int) -> None:

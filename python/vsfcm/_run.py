@@ -15,7 +15,7 @@ from vsfcm._call import Call
 from vsfcm._keywords import plain_keywords, row_weights
 from vsfcm._layout import Layout
 from vsfcm._lazy import is_dask_array
-from vsfcm._predict import new_table, warn_of_clipping
+from vsfcm._predict import precision, warn_of_clipping, write
 from vsfcm._result import MultiviewResult, Result
 from vsfcm._table import Table
 from vsfcm._warnings import CollapseWarning, ConvergenceWarning
@@ -48,14 +48,13 @@ def run(table: Table, arguments: dict[str, Any], multiview: bool) -> Result:
 def _fit_in_memory(
     table: Table, weights: NDArray[np.float64] | None, request: _core._Request, call: Call
 ) -> tuple[_core.Fit, Any, Any, list[Any]]:
-    c, n_rows, arrays = request[0], table.n_rows, table.arrays
+    c, may_copy = request[0], all([view.may_copy for view in table.views])
     # Outputs too large for memory fail here, before any work. The core refuses c > n.
-    memberships = new_table(table, c if c <= n_rows else 0)
-    labels = np.empty(n_rows, np.int64)
-    fit = _core.fit(arrays, weights, all([view.may_copy for view in table.views]), request, call)
-    own = [new_table(table, c) for _ in arrays] if fit.predictor.views_differ else []
-    fit.predictor.write(arrays, 0, "fitted", labels, [memberships, *own], call)
-    return fit, labels, memberships, own
+    np.empty((table.n_rows, c if c <= table.n_rows else 0), precision(table))
+    fit = _core.fit(table.arrays, weights, may_copy, request, call)
+    tables = 1 + fit.predictor.views_differ * len(table.views)
+    written = write(fit.predictor, table, call, "fitted", labels=True, tables=tables)
+    return fit, written.labels, written.tables[0], written.tables[1:]
 
 
 def _warn(fit: _core.Fit, table: Table) -> None:

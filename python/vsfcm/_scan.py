@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from vsfcm import _core
 from vsfcm._arguments import whole_number
 from vsfcm._call import Call
-from vsfcm._evaluated import fill_gaps
+from vsfcm._evaluated import Evaluated
 from vsfcm._fit import fit
 from vsfcm._keywords import row_weights
 from vsfcm._lazy import is_dask_array, refuse_lazy
-from vsfcm._predict import new_table
+from vsfcm._predict import write
 from vsfcm._result import Result
 from vsfcm._table import Table, as_numbers, as_table
 
@@ -26,6 +26,13 @@ _CELLS = 2**21
 _SILHOUETTE_ROWS = 3000
 #: The likelihood alone goes on splitting clusters that are not Gaussian.
 _SILHOUETTE_WEIGHT = 2.0
+_INDICES = (
+    "fuzzy_silhouette",
+    "xie_beni",
+    "fukuyama_sugeno",
+    "partition_coefficient",
+    "partition_entropy",
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -90,9 +97,8 @@ def scan(X: object, cs: Iterable[int] = range(2, 11), **keywords: Any) -> Scan:
             warnings.simplefilter("always")
             result = fit(X, c, **keywords)
         with Call(sample, keywords.get("n_threads"), False) as call:
-            rows.insert(
-                0, {"c": c, "m": result.params["m"], **_judge(result, sample, weights, call)}
-            )
+            scores = _judge(result, sample, weights, call)
+        rows.insert(0, {"c": c, "m": result.params["m"], **scores})
         if rows[0]["score"] <= min(row["score"] for row in rows):
             best, best_warnings = result, caught
     for warning in best_warnings:
@@ -131,24 +137,9 @@ def _sample(table: Table, sample_weight: object) -> tuple[Table, NDArray[np.floa
 def _judge(
     result: Result, sample: Table, weights: NDArray[np.float64], call: Call
 ) -> dict[str, float]:
-    predictor, centers = result._predictor, result.scaled_centers
-    u = new_table(sample, len(centers))
-    predictor.write(sample.arrays, 0, "memberships", None, [u], call)
-    rows = predictor.scaled(sample.arrays, call)
-    if empty := fill_gaps(rows, u, centers):
-        rows, u, weights = (np.delete(values, empty, axis=0) for values in (rows, u, weights))
-    xie_beni, fukuyama_sugeno = _core.scatter_indices(call, rows, u, centers, result.params["m"])
-    coefficient, entropy = _core.partition_indices(call, u)
-    silhouette = _core.fuzzy_silhouette(call, rows, u, _SILHOUETTE_ROWS, 0)
-    labels = np.unique(u.argmax(axis=1), return_inverse=True)[1].astype(np.int64)
-    rows /= np.abs(rows).max() or 1.0
-    icl = _core.completed_likelihood(call, rows, labels, weights / weights.max(), len(centers))
-    return {
-        "score": icl - _SILHOUETTE_WEIGHT * silhouette,
-        "icl": icl,
-        "fuzzy_silhouette": silhouette,
-        "xie_beni": np.inf if xie_beni is None else xie_beni,
-        "fukuyama_sugeno": fukuyama_sugeno,
-        "partition_coefficient": coefficient,
-        "partition_entropy": entropy,
-    }
+    judged = Evaluated.of(result, sample, write(result._predictor, sample, call).tables[0], call)
+    indices = judged.indices((_SILHOUETTE_ROWS, 0), call)
+    weights = np.delete(weights, judged.left_out)
+    icl = _core.completed_likelihood(call, judged.rows, judged.memberships, weights)
+    score = icl - _SILHOUETTE_WEIGHT * indices["fuzzy_silhouette"]
+    return {"score": score, "icl": icl} | {name: indices[name] for name in _INDICES}

@@ -21,8 +21,9 @@ def to_frame(labels: Any, memberships: Any, row_index: Any, library: str) -> Any
             )
         return _lazy_frame(labels, memberships)
     # Copies, since the frame is the caller's to change.
-    columns = {"label": labels.copy(), "membership": memberships.max(axis=1)}
-    columns |= {name: memberships[:, i].copy() for i, name in enumerate(_names(memberships))}
+    by_cluster = memberships.T.copy()
+    columns = {"label": labels.copy(), "membership": by_cluster.max(axis=0)}
+    columns |= zip(_names(memberships), by_cluster, strict=True)
     frame = nw.from_dict(columns, backend=import_module(library)).to_native()
     if library == "pandas" and row_index is not None:
         frame.index = row_index.copy()

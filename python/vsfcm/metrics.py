@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from vsfcm import _core
 from vsfcm._arguments import as_float, whole_number
 from vsfcm._call import Call, Progress
-from vsfcm._evaluated import fill_gaps, memberships_of
+from vsfcm._evaluated import Evaluated, memberships_of
 from vsfcm._labels import label_codes
-from vsfcm._predict import warn_of_clipping
+from vsfcm._predict import warn_of_clipping, write
 from vsfcm._result import Result
 from vsfcm._table import Table, as_table
 
@@ -51,7 +51,8 @@ def evaluate(
     """Every index of a fitted ``result`` on the rows ``X``, in the model's scaled space.
 
     ``X`` is the training data or new rows, in the form that the fit took. Gaps in it are filled
-    with the row's membership-weighted mean of the centres.
+    with the row's membership-weighted mean of the centres; rows without any value are left out
+    of the indices that need no ``y``.
 
     Returns
     -------
@@ -67,34 +68,22 @@ def evaluate(
             f"result must come from vsfcm.fit or fit_multiview, got a {type(result).__name__}"
         )
     sampling = _sampling(sample_size, random_state)
-    table, predictor = result._layout.conform(X), result._predictor
+    table = result._layout.conform(X)
     classes = None if y is None else label_codes(y, "y")
     if classes is not None and len(classes) != table.n_rows:
         raise ValueError(f"y has {len(classes)} labels, but X has {table.n_rows} rows")
-    labels = np.empty(table.n_rows, np.int64)
-    indices: dict[str, float | None] = {}
+    indices: dict[str, float] = {}
     with Call(table, n_threads, progress) as call:
-        clipped = predictor.write(table.arrays, 0, "memberships", labels, [], call)
+        labels, _, clipped = write(result._predictor, table, call, "labels")
         u = memberships_of(result, table, call)
         if classes is not None:
             indices |= _agreement(classes, labels.astype(np.int32) + 1)
-            eari = _core.extended_adjusted_rand(call, classes, u, *sampling)
+            eari = _core.extended_adjusted_rand(call, classes, u, sampling)
             indices["extended_adjusted_rand"] = eari
-        coefficient, entropy = _core.partition_indices(call, u)
-        rows, centers = predictor.scaled(table.arrays, call), result.scaled_centers
-        if empty := fill_gaps(rows, u, centers):
-            # Without memberships they count as noise, which the geometry leaves out.
-            u = u.copy()
-            u[empty] = 0
-        scatter = _core.scatter_indices(call, rows, u, centers, result.params["m"])
-        indices["xie_beni"], indices["fukuyama_sugeno"] = scatter
-        indices["fuzzy_silhouette"] = _core.fuzzy_silhouette(call, rows, u, *sampling)
-        indices["calinski_harabasz"] = _core.calinski_harabasz(call, rows, u)
+        del labels
+        indices |= Evaluated.of(result, table, u, call).indices(sampling, call)
     warn_of_clipping(clipped, table, stacklevel=3)
-    indices["partition_coefficient"] = coefficient
-    indices["modified_partition_coefficient"] = _modified(coefficient, u.shape[1])
-    indices["partition_entropy"] = entropy
-    return {name: value for name, value in indices.items() if value is not None}
+    return indices
 
 
 def classification_rate(y: object, labels: object) -> float:
@@ -119,7 +108,7 @@ def extended_adjusted_rand(
     classes, shares = label_codes(y, "y"), _as_memberships(memberships)
     sampling = _sampling(sample_size, random_state)
     with Call(shares, n_threads, progress) as call:
-        return _core.extended_adjusted_rand(call, classes, shares.arrays[0], *sampling)
+        return _core.extended_adjusted_rand(call, classes, shares.arrays[0], sampling)
 
 
 def xie_beni(
@@ -129,14 +118,14 @@ def xie_beni(
 
     Coincident centres give infinity.
     """
-    return _needs_two_clusters(_scatter_indices(X, memberships, centers, m, n_threads)[0])
+    return _defined(_scatter_indices(X, memberships, centers, m, n_threads), "xie_beni")
 
 
 def fukuyama_sugeno(
     X: object, memberships: object, centers: object, m: float = 2.0, *, n_threads: int | None = None
 ) -> float:
     """``sum u^m (|x - v|^2 - |v - mean|^2)`` (Fukuyama and Sugeno 1989). Lower is better."""
-    return _scatter_indices(X, memberships, centers, m, n_threads)[1]
+    return _defined(_scatter_indices(X, memberships, centers, m, n_threads), "fukuyama_sugeno")
 
 
 def fuzzy_silhouette(
@@ -157,24 +146,22 @@ def fuzzy_silhouette(
     table, shares = as_table(X), _as_memberships(memberships)
     sampling = _sampling(sample_size, random_state)
     with Call(table, n_threads, progress) as call:
-        return _core.fuzzy_silhouette(call, table.arrays[0], shares.arrays[0], *sampling)
+        return _core.fuzzy_silhouette(call, table.arrays[0], shares.arrays[0], sampling)
 
 
 def partition_coefficient(memberships: object, *, n_threads: int | None = None) -> float:
     """``sum u^2 / n`` (Bezdek), from ``1 / c`` to 1. Higher is crisper."""
-    return _partition_indices(_as_memberships(memberships), n_threads)[0]
+    return _defined(_partition_indices(memberships, n_threads), "partition_coefficient")
 
 
 def modified_partition_coefficient(memberships: object, *, n_threads: int | None = None) -> float:
     """The partition coefficient, stretched to run from 0 to 1 (Dave 1996)."""
-    shares = _as_memberships(memberships)
-    coefficient = _partition_indices(shares, n_threads)[0]
-    return _needs_two_clusters(_modified(coefficient, shares.widths[0]))
+    return _defined(_partition_indices(memberships, n_threads), "modified_partition_coefficient")
 
 
 def partition_entropy(memberships: object, *, n_threads: int | None = None) -> float:
     """``-sum u ln u / n``, from 0 to ``ln c``. Lower is crisper."""
-    return _partition_indices(_as_memberships(memberships), n_threads)[1]
+    return _defined(_partition_indices(memberships, n_threads), "partition_entropy")
 
 
 def sammon(
@@ -195,7 +182,7 @@ def sammon(
     table, steps = as_table(X), whole_number("max_iter", max_iter, 0)
     sampling = _sampling(sample_size, random_state)
     with Call(table, n_threads, progress) as call:
-        return _core.sammon(call, table.arrays[0], steps, *sampling)
+        return _core.sammon(call, table.arrays[0], steps, sampling)
 
 
 def _agreement(classes: NDArray[np.int32], clusters: NDArray[np.int32]) -> dict[str, float]:
@@ -232,7 +219,7 @@ def _classification_rate(classes: NDArray[np.int32], clusters: NDArray[np.int32]
 
 def _scatter_indices(
     X: object, memberships: object, centers: object, m: object, n_threads: int | None
-) -> tuple[float | None, float]:
+) -> _core._Indices:
     if not isinstance(m, Real):
         raise TypeError(f"m must be a finite number above 1, got {m!r}")
     table, shares = as_table(X), _as_memberships(memberships)
@@ -242,17 +229,14 @@ def _scatter_indices(
         return _core.scatter_indices(call, table.arrays[0], shares.arrays[0], places, as_float(m))
 
 
-def _partition_indices(shares: Table, n_threads: int | None) -> tuple[float, float]:
+def _partition_indices(memberships: object, n_threads: int | None) -> _core._Indices:
+    shares = _as_memberships(memberships)
     with Call(shares, n_threads, progress=False) as call:
         return _core.partition_indices(call, shares.arrays[0])
 
 
-def _modified(coefficient: float, c: int) -> float | None:
-    return (c * coefficient - 1) / (c - 1) if c > 1 else None
-
-
-def _needs_two_clusters(index: float | None) -> float:
-    if index is None:
+def _defined(indices: _core._Indices, name: str) -> float:
+    if (index := dict(indices)[name]) is None:
         raise ValueError("memberships has one column, but this index needs two clusters or more")
     return index
 

@@ -75,6 +75,7 @@ impl Predictor {
             "memberships" => Output::Memberships,
             "fitted" => Output::Fitted,
             "distances" => Output::Distances,
+            "costs" => Output::Costs,
             "typicality" => Output::Typicality(&self.0.typicality),
             _ => return Err(PyValueError::new_err(format!("no output is called {output:?}"))),
         };

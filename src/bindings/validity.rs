@@ -1,16 +1,25 @@
 //! The indices and the Sammon map, for `vsfcm.metrics`.
 
 use ndarray::Array2;
-use numpy::{IntoPyArray, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
 use pyo3::prelude::*;
 
 use super::arrays::Arrays;
 use super::call::run;
 use crate::data::View;
-use crate::validity::{self, Memberships, Points, Sampling};
+use crate::validity::{self, Memberships, Points, Sampling, ScatterIndices};
 use crate::{Result, Runtime};
 
 type Object<'py> = Bound<'py, PyAny>;
+
+/// From `(size, seed)`.
+impl FromPyObject<'_, '_> for Sampling {
+    type Error = PyErr;
+
+    fn extract(pair: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        pair.extract().map(|(size, seed)| Self { size, seed })
+    }
+}
 
 /// Runs `work` on a 2-D array of any numeric type.
 fn with_view<T>(array: Object, work: impl FnOnce(View) -> PyResult<T>) -> PyResult<T> {
@@ -32,16 +41,29 @@ fn judge<T: Send>(
     })
 }
 
-/// The partition coefficient and the partition entropy.
-#[pyfunction]
-fn partition_indices(call: &Object, memberships: Object) -> PyResult<(f64, f64)> {
-    let indices = with_view(memberships, |u| {
-        run(call, |runtime| Memberships::new(u, runtime)?.partition_indices(runtime))
-    })?;
-    Ok((indices.coefficient, indices.entropy))
+/// Indices by name; `None` where one is undefined.
+type Indices = Vec<(&'static str, Option<f64>)>;
+
+fn of_partition(u: Memberships, runtime: &Runtime) -> Result<Indices> {
+    let indices = u.partition_indices(runtime)?;
+    Ok(vec![
+        ("partition_coefficient", Some(indices.coefficient)),
+        ("modified_partition_coefficient", indices.modified_coefficient),
+        ("partition_entropy", Some(indices.entropy)),
+    ])
 }
 
-/// Xie-Beni and Fukuyama-Sugeno.
+fn of_scatter(indices: ScatterIndices) -> Indices {
+    vec![("xie_beni", indices.xie_beni), ("fukuyama_sugeno", Some(indices.fukuyama_sugeno))]
+}
+
+#[pyfunction]
+fn partition_indices(call: &Object, memberships: Object) -> PyResult<Indices> {
+    with_view(memberships, |u| {
+        run(call, |runtime| of_partition(Memberships::new(u, runtime)?, runtime))
+    })
+}
+
 #[pyfunction]
 fn scatter_indices(
     call: &Object,
@@ -49,29 +71,59 @@ fn scatter_indices(
     memberships: Object,
     centers: PyReadonlyArray2<f64>,
     m: f64,
-) -> PyResult<(Option<f64>, f64)> {
+) -> PyResult<Indices> {
     let centers = centers.as_array();
-    let indices = judge(call, x, memberships, |x, u, runtime| {
-        validity::scatter_indices(x, u, centers, m, runtime)
-    })?;
-    Ok((indices.xie_beni, indices.fukuyama_sugeno))
+    judge(call, x, memberships, |x, u, runtime| {
+        validity::scatter_indices(x, u, centers, m, runtime).map(of_scatter)
+    })
+}
+
+/// All that need no true classes.
+#[pyfunction]
+fn internal_indices(
+    call: &Object,
+    x: Object,
+    memberships: Object,
+    centers: PyReadonlyArray2<f64>,
+    m: f64,
+    sampling: Sampling,
+) -> PyResult<Indices> {
+    let centers = centers.as_array();
+    judge(call, x, memberships, |x, u, runtime| {
+        let mut indices = of_scatter(validity::scatter_indices(x, u, centers, m, runtime)?);
+        let silhouette = validity::fuzzy_silhouette(x, u, sampling, runtime)?;
+        indices.push(("fuzzy_silhouette", Some(silhouette)));
+        indices.push(("calinski_harabasz", validity::calinski_harabasz(x, u, runtime)?));
+        indices.extend(of_partition(u, runtime)?);
+        Ok(indices)
+    })
 }
 
 #[pyfunction]
-fn calinski_harabasz(call: &Object, x: Object, memberships: Object) -> PyResult<Option<f64>> {
-    judge(call, x, memberships, validity::calinski_harabasz)
+fn fill_gaps(
+    call: &Object,
+    mut x: PyReadwriteArray2<f64>,
+    memberships: Object,
+    centers: PyReadonlyArray2<f64>,
+) -> PyResult<Vec<usize>> {
+    let (x, centers) = (x.as_array_mut(), centers.as_array());
+    with_view(memberships, |u| run(call, |runtime| validity::fill_gaps(x, u, centers, runtime)))
 }
 
+/// Overwrites `x`.
 #[pyfunction]
 fn completed_likelihood(
-    call: &Bound<'_, PyAny>,
-    x: PyReadonlyArray2<f64>,
-    labels: PyReadonlyArray1<i64>,
+    call: &Object,
+    mut x: PyReadwriteArray2<f64>,
+    memberships: Object,
     weights: PyReadonlyArray1<f64>,
-    clusters: usize,
 ) -> PyResult<f64> {
-    let (x, labels, weights) = (x.as_array(), labels.as_slice()?, weights.as_slice()?);
-    run(call, |runtime| crate::fit::completed_likelihood(x, labels, weights, clusters, runtime))
+    let (x, weights) = (x.as_array_mut(), weights.as_slice()?);
+    with_view(memberships, |u| {
+        run(call, |runtime| {
+            crate::fit::completed_likelihood(x, Memberships::new(u, runtime)?, weights, runtime)
+        })
+    })
 }
 
 #[pyfunction]
@@ -79,12 +131,9 @@ fn fuzzy_silhouette(
     call: &Object,
     x: Object,
     memberships: Object,
-    size: usize,
-    seed: u64,
+    sampling: Sampling,
 ) -> PyResult<f64> {
-    judge(call, x, memberships, |x, u, runtime| {
-        validity::fuzzy_silhouette(x, u, Sampling { size, seed }, runtime)
-    })
+    judge(call, x, memberships, |x, u, runtime| validity::fuzzy_silhouette(x, u, sampling, runtime))
 }
 
 #[pyfunction]
@@ -92,14 +141,13 @@ fn extended_adjusted_rand(
     call: &Object,
     classes: PyReadonlyArray1<i32>,
     memberships: Object,
-    size: usize,
-    seed: u64,
+    sampling: Sampling,
 ) -> PyResult<f64> {
     let classes = classes.as_slice()?;
     with_view(memberships, |u| {
         run(call, |runtime| {
             let u = Memberships::new(u, runtime)?;
-            validity::extended_adjusted_rand(classes, u, Sampling { size, seed }, runtime)
+            validity::extended_adjusted_rand(classes, u, sampling, runtime)
         })
     })
 }
@@ -109,13 +157,10 @@ fn sammon<'py>(
     call: &Object<'py>,
     x: Object,
     max_iter: usize,
-    size: usize,
-    seed: u64,
+    sampling: Sampling,
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
     let places = with_view(x, |x| {
-        run(call, |runtime| {
-            validity::sammon(Points::new(x, runtime)?, max_iter, Sampling { size, seed }, runtime)
-        })
+        run(call, |runtime| validity::sammon(Points::new(x, runtime)?, max_iter, sampling, runtime))
     })?;
     Ok(Array2::from(places).into_pyarray(call.py()))
 }
@@ -124,7 +169,8 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(partition_indices, module)?)?;
     module.add_function(wrap_pyfunction!(scatter_indices, module)?)?;
     module.add_function(wrap_pyfunction!(completed_likelihood, module)?)?;
-    module.add_function(wrap_pyfunction!(calinski_harabasz, module)?)?;
+    module.add_function(wrap_pyfunction!(internal_indices, module)?)?;
+    module.add_function(wrap_pyfunction!(fill_gaps, module)?)?;
     module.add_function(wrap_pyfunction!(fuzzy_silhouette, module)?)?;
     module.add_function(wrap_pyfunction!(extended_adjusted_rand, module)?)?;
     module.add_function(wrap_pyfunction!(sammon, module)?)

@@ -1,9 +1,11 @@
 //! Copies chosen rows out of a table, scaled and in `f64`.
 
+use std::ops::Range;
+
 use ndarray::{Array2, Axis};
 use serde::{Deserialize, Serialize};
 
-use super::{Filler, Rows, zeros};
+use super::{Filler, Findings, Rows, zeros};
 use crate::error::Result;
 use crate::runtime::{Runtime, chunks};
 
@@ -79,21 +81,42 @@ impl Rows<'_> {
 
     /// The given rows, with their own weights.
     pub fn pick(&self, indices: Vec<usize>, runtime: &Runtime) -> Result<Sample> {
-        let mut rows = zeros(indices.len(), self.width())?;
-        let mut rest = rows.as_slice_mut().expect("a new array is contiguous");
-        let tasks = chunks(indices.len(), 16 * (self.width() + 16)).map(|part| {
-            let out = rest.split_off_mut(..part.len() * self.width()).expect("room for every row");
-            (&indices[part], out)
-        });
-        let copy = |filler: &mut Filler<f64>, (part, out): (&[usize], &mut [f64])| {
-            for (&row, out) in part.iter().zip(out.chunks_mut(self.width().max(1))) {
-                out.copy_from_slice(filler.row(row, None));
-            }
-            Ok(())
-        };
-        runtime.fold(tasks, || Filler::new(self, runtime.level), copy, drop)?;
+        let rows = self.copy(indices.len(), |place| indices[place], None, runtime)?;
         let weights = indices.iter().map(|&row| self.table.weight_of(row)).collect();
         let indices = indices.into_iter().map(|row| self.table.first_row + row).collect();
         Ok(Sample { indices, rows, weights })
+    }
+
+    /// `count` rows, each from `row_at` its place.
+    pub fn copy(
+        &self,
+        count: usize,
+        row_at: impl Fn(usize) -> usize + Sync,
+        mut findings: Option<&mut Findings>,
+        runtime: &Runtime,
+    ) -> Result<Array2<f64>> {
+        let (width, inspects) = (self.width(), findings.is_some());
+        let mut rows = zeros(count, width)?;
+        let mut rest = rows.as_slice_mut().expect("a new array is contiguous");
+        let tasks = chunks(count, 16 * (width + 16)).map(|places| {
+            (rest.split_off_mut(..places.len() * width).expect("room for every row"), places)
+        });
+        let copy = |filler: &mut Filler<f64>, (out, places): (&mut [f64], Range<usize>)| {
+            let mut found = inspects.then(Findings::default);
+            for (index, place) in places.enumerate() {
+                let row = filler.row(row_at(place), found.as_mut());
+                out[index * width..][..width].copy_from_slice(row);
+            }
+            Ok(found)
+        };
+        runtime.fold(
+            tasks,
+            || Filler::new(self, runtime.level),
+            copy,
+            |found| {
+                findings.iter_mut().zip(found).for_each(|(findings, found)| findings.merge(found));
+            },
+        )?;
+        Ok(rows)
     }
 }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use ndarray::{Array1, Array2};
 
-use crate::data::{Draw, Findings, Rows, Scaler, Scaling, Table};
+use crate::data::{Findings, Rows, Scaler, Scaling, Table};
 use crate::error::{Error, Result};
-use crate::fuzzy::{Assignment, Model, Output, Outputs, Source, Typicality, Writer};
+use crate::fuzzy::{Assignment, Model, Output, Outputs, Typicality, Writer};
 use crate::runtime::Runtime;
 use crate::simd::Real;
 
@@ -51,9 +51,10 @@ impl Predictor {
 
     /// The rows in the scaled space, centred on the fitted data's mean, without constant columns.
     pub fn scaled(&self, table: Table, runtime: &Runtime) -> Result<Array2<f64>> {
-        let rows = self.rows(table)?;
-        rows.statistics(1, runtime)?.findings.refuse_bad_cells(self.scaling.gaps)?;
-        Ok(rows.sample(&Draw::All, runtime)?.rows * self.scaling.magnitude)
+        let (count, mut findings) = (table.shape.rows, Findings::default());
+        let rows = self.rows(table)?.copy(count, |row| row, Some(&mut findings), runtime)?;
+        findings.refuse_bad_cells(self.scaling.gaps)?;
+        Ok(if self.scaling.magnitude == 1.0 { rows } else { rows * self.scaling.magnitude })
     }
 
     /// The centres in the space of [`Self::scaled`].

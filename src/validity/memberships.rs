@@ -36,6 +36,8 @@ impl Leaders {
 pub struct PartitionIndices {
     /// Bezdek's partition coefficient, `sum u^2 / n`.
     pub coefficient: f64,
+    /// The same, stretched to run from 0 to 1 (Dave 1996); none for one cluster.
+    pub modified_coefficient: Option<f64>,
     /// `-sum u ln u / n`.
     pub entropy: f64,
 }
@@ -82,6 +84,11 @@ impl<'a> Memberships<'a> {
         top
     }
 
+    /// Each row's cluster of largest membership, even if the noise has more.
+    pub fn top_clusters(&self) -> Vec<usize> {
+        (0..self.dim().0).map(|row| self.leaders(row).cluster).collect()
+    }
+
     pub fn partition_indices(&self, runtime: &Runtime) -> Result<PartitionIndices> {
         let (rows, clusters) = self.dim();
         let tiles = Tiles { rows, row_cost: 2 * READ_COST * clusters, lines: clusters };
@@ -103,8 +110,13 @@ impl<'a> Memberships<'a> {
                 sums[1] -= bits.sum();
             });
         })?;
-        let rows = rows as f64;
-        Ok(PartitionIndices { coefficient: sums[0] / rows, entropy: sums[1] * LN_2 / rows })
+        let (coefficient, c) = (sums[0] / rows as f64, clusters as f64);
+        let modified_coefficient = (clusters > 1).then(|| (c * coefficient - 1.0) / (c - 1.0));
+        Ok(PartitionIndices {
+            coefficient,
+            modified_coefficient,
+            entropy: sums[1] * LN_2 / rows as f64,
+        })
     }
 }
 

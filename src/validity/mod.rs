@@ -4,6 +4,7 @@
 //! distances as they come, so none holds a table of all pairs.
 
 mod crisp;
+mod gaps;
 mod memberships;
 mod points;
 mod principal;
@@ -15,6 +16,7 @@ mod silhouette;
 mod tiles;
 
 pub use crisp::calinski_harabasz;
+pub use gaps::fill_gaps;
 pub use memberships::{Memberships, PartitionIndices};
 pub use points::Points;
 pub use rand::extended_adjusted_rand;

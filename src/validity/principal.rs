@@ -1,8 +1,9 @@
 //! The two leading principal components of a few rows, by power iteration.
 
 use fastrand::Rng;
-use ndarray::{Array1, ArrayView1, Zip};
+use ndarray::{Array1, Array2, Axis, aview1};
 
+use crate::data::zeros;
 use crate::error::Result;
 use crate::runtime::Runtime;
 
@@ -12,10 +13,11 @@ const TOLERANCE: f64 = 1e-9;
 
 /// Each point's scores. The largest score of each component is positive.
 pub fn principal_plane(points: &[impl AsRef<[f64]>], runtime: &Runtime) -> Result<Vec<[f64; 2]>> {
-    let points: Vec<ArrayView1<f64>> = points.iter().map(|point| point.as_ref().into()).collect();
-    let mean =
-        points.iter().fold(Array1::zeros(points[0].len()), |sum, point| sum + (point - &points[0]));
-    let mean = mean / points.len() as f64 + points[0];
+    let mut centered = zeros(points.len(), points[0].as_ref().len())?;
+    for (mut row, point) in centered.rows_mut().into_iter().zip(points) {
+        row.assign(&(&aview1(point.as_ref()) - &aview1(points[0].as_ref())));
+    }
+    centered -= &centered.mean_axis(Axis(0)).expect("a point");
     let mut rng = Rng::with_seed(0);
     let mut plane = vec![[0.0; 2]; points.len()];
     let mut earlier = Array1::<f64>::zeros(points.len());
@@ -24,7 +26,7 @@ pub fn principal_plane(points: &[impl AsRef<[f64]>], runtime: &Runtime) -> Resul
         let mut variance = 0.0;
         for _ in 0..MOST_ITERATIONS {
             runtime.check()?;
-            let mut next = times_gram(&points, &mean, &scores);
+            let mut next = times_gram(&centered, &scores);
             let overlap: f64 = next.dot(&earlier);
             next.scaled_add(-overlap, &earlier);
             variance = next.dot(&next).sqrt();
@@ -45,13 +47,12 @@ pub fn principal_plane(points: &[impl AsRef<[f64]>], runtime: &Runtime) -> Resul
 }
 
 /// `X X' scores`, for the centred points `X`.
-fn times_gram(points: &[ArrayView1<f64>], mean: &Array1<f64>, scores: &Array1<f64>) -> Array1<f64> {
-    let mut axis = Array1::<f64>::zeros(mean.len());
-    for (point, score) in points.iter().zip(scores) {
-        Zip::from(&mut axis)
-            .and(point)
-            .and(mean)
-            .for_each(|axis, x, mean| *axis += score * (x - mean));
-    }
-    points.iter().map(|point| (point - mean).dot(&axis)).collect()
+fn times_gram(points: &Array2<f64>, scores: &Array1<f64>) -> Array1<f64> {
+    let mut axis = Array1::zeros(points.ncols());
+    points
+        .rows()
+        .into_iter()
+        .zip(scores)
+        .for_each(|(point, &score)| axis.scaled_add(score, &point));
+    points.dot(&axis)
 }

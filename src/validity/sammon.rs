@@ -4,11 +4,12 @@
 //! its stress against the landmarks is least.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use super::points::Points;
 use super::principal::principal_plane;
 use super::sample::Sampling;
-use super::tiles::{SQRT_COST, Tiles, for_each_distance};
+use super::tiles::{SQRT_COST, TILE, Tiles, for_each_distance};
 use crate::error::Result;
 use crate::runtime::Runtime;
 use crate::simd::{Lanes, Line, Simd, steps, with_simd};
@@ -19,6 +20,9 @@ const MOST_HALVINGS: i32 = 20;
 const LEAST_GAIN: f64 = 1e-9;
 /// Each roughly halves a row's distance from its best place.
 const PLACING_STEPS: usize = 12;
+
+/// The distances between this many landmarks are kept; more are measured again at each step.
+const MOST_KEPT: usize = 2048;
 
 type Place = [f64; 2];
 
@@ -33,7 +37,12 @@ pub fn sammon(
     let landmarks = points.gather(&rows, runtime)?;
     let start = principal_plane(&landmarks, runtime)?;
     let extent = start.as_flattened().iter().fold(1e-70, |extent, y| y.abs().max(extent));
-    let map = Map { points, rows, landmarks, extent };
+    let mut map = Map { points, rows, landmarks, extent, kept: Vec::new() };
+    if map.rows.len() <= MOST_KEPT {
+        map.kept = map.tiles().collect(runtime, |tile, panel, kept| {
+            kept.push(map.distances(tile, panel, runtime));
+        })?;
+    }
     let mut places = map.descend(start, max_iter, runtime)?;
     if places.len() < points.dim().0 {
         places = map.place_all(&places, runtime)?;
@@ -49,6 +58,8 @@ struct Map<'a> {
     landmarks: Vec<Cow<'a, [f64]>>,
     /// The size of the map, by which small quantities are judged.
     extent: f64,
+    /// For each tile of landmarks, its [`Map::distances`].
+    kept: Vec<Vec<Line<f64>>>,
 }
 
 /// One landmark's part of the stress, before normalising, and its Newton step.
@@ -95,28 +106,52 @@ impl Map<'_> {
         Ok(places)
     }
 
+    fn tiles(&self) -> Tiles {
+        let (rows, lines) =
+            (self.rows.len(), if self.kept.is_empty() { self.points.dim().1 } else { 0 });
+        Tiles { rows, row_cost: rows * (lines + 4 * SQRT_COST), lines }
+    }
+
+    /// A line for each landmark: its distances to the landmarks of `tile`.
+    fn distances(
+        &self,
+        tile: Range<usize>,
+        panel: &mut [Line<f64>],
+        runtime: &Runtime,
+    ) -> Vec<Line<f64>> {
+        self.points.fill(panel, self.rows[tile].iter().copied());
+        let mut lines = Line::zeros(self.rows.len());
+        with_simd!(runtime.level, simd => for step in 0..steps(simd) {
+            for_each_distance(simd, panel, step, &self.landmarks, #[inline(always)] |other, squared| {
+                squared.sqrt().store(&mut lines[other], step);
+            });
+        });
+        lines
+    }
+
     fn slopes(&self, places: &[Place], runtime: &Runtime) -> Result<Vec<Slope>> {
-        let (rows, features) = (self.rows.len(), self.points.dim().1);
-        let tiles = Tiles { rows, row_cost: rows * (features + 4 * SQRT_COST), lines: features };
-        tiles.collect(runtime, |tile, panel, slopes| {
-            self.points.fill(panel, self.rows[tile.clone()].iter().copied());
+        self.tiles().collect(runtime, |tile, panel, slopes| {
+            let wanted = match self.kept.get(tile.start / TILE) {
+                Some(kept) => kept,
+                None => &self.distances(tile.clone(), panel, runtime),
+            };
             let mut own = [Line::filled(0.0); 2];
             for (lane, place) in places[tile.clone()].iter().enumerate() {
                 [own[0][lane], own[1][lane]] = *place;
             }
             let [stress, x, y] =
-                with_simd!(runtime.level, simd => self.tile_slopes(simd, panel, &own, places));
+                with_simd!(runtime.level, simd => self.tile_slopes(simd, wanted, &own, places));
             let slope = |lane: usize| Slope { stress: stress[lane], step: [x[lane], y[lane]] };
             slopes.extend((0..tile.len()).map(slope));
         })
     }
 
-    /// The stress and the two coordinates of the step, for the landmarks in `panel`.
+    /// The stress and the two coordinates of the step, for a tile of landmarks.
     #[inline(always)]
     fn tile_slopes<S: Simd>(
         &self,
         simd: S,
-        panel: &[Line<f64>],
+        wanted: &[Line<f64>],
         own: &[Line<f64>; 2],
         places: &[Place],
     ) -> [Line<f64>; 3] {
@@ -125,26 +160,19 @@ impl Map<'_> {
         for step in 0..steps(simd) {
             let own = [Lanes::load(simd, &own[0], step), Lanes::load(simd, &own[1], step)];
             let (mut stress, mut pull, mut curvature) = (zero, [zero; 2], [zero; 2]);
-            for_each_distance(
-                simd,
-                panel,
-                step,
-                &self.landmarks,
-                #[inline(always)]
-                |other, squared| {
-                    let (offset, mapped) = offset_from(own, places[other], floor);
-                    let wanted = squared.sqrt();
-                    // One division gives both reciprocals; it is zero for a duplicate row.
-                    let both = floor.lt(wanted).keep(zero.like(1.0) / (wanted * mapped));
-                    let (error, over_mapped) = (wanted - mapped, both * wanted);
-                    stress = (error * error).mul_add(both * mapped, stress);
-                    for axis in 0..2 {
-                        let cosine = offset[axis] * over_mapped;
-                        pull[axis] = (error * both).mul_add(offset[axis], pull[axis]);
-                        curvature[axis] += error * both - cosine * cosine * over_mapped;
-                    }
-                },
-            );
+            for (wanted, &place) in wanted.iter().zip(places) {
+                let (offset, mapped) = offset_from(own, place, floor);
+                let wanted = Lanes::load(simd, wanted, step);
+                // One division gives both reciprocals; it is zero for a duplicate row.
+                let both = floor.lt(wanted).keep(zero.like(1.0) / (wanted * mapped));
+                let (error, over_mapped) = (wanted - mapped, both * wanted);
+                stress = (error * error).mul_add(both * mapped, stress);
+                for axis in 0..2 {
+                    let cosine = offset[axis] * over_mapped;
+                    pull[axis] = (error * both).mul_add(offset[axis], pull[axis]);
+                    curvature[axis] += error * both - cosine * cosine * over_mapped;
+                }
+            }
             stress.store(&mut slopes[0], step);
             for axis in 0..2 {
                 let curvature = curvature[axis].abs().max(zero.like(1e-12 / self.extent));

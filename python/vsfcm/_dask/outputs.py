@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from vsfcm import _core
 from vsfcm._dask.blocks import Reader
-from vsfcm._predict import Output, clipping_message, new_table, precision
+from vsfcm._predict import Output, clipping_message, precision, write
 from vsfcm._warnings import ClippingWarning
 
 
@@ -48,16 +48,19 @@ def _write(
     predictor, reader, output, view, fitted = job
     rows = block_info[0]["array-location"][0]
     table = reader.read(chunks, rows)
-    labels = np.empty(table.n_rows, np.int64) if output == "labels" else None
     count = 0 if output == "labels" else 1 if view is None else 2 + view
-    tables = [new_table(table, predictor.clusters) for _ in range(count)]
-    kind = "fitted" if fitted else "memberships" if output == "labels" else output
-    clipped = predictor.write(table.arrays, rows[0], kind, labels, tables, reader.call())
+    labels, tables, clipped = write(
+        predictor,
+        table,
+        reader.call(),
+        "fitted" if fitted else output,
+        labels=output == "labels",
+        tables=count,
+        first_row=rows[0],
+    )
     # A fit has already warned of its own rows.
     if clipped[0] and not fitted:
         # On a worker, this passes the warning on to the client.
         warn = getattr(sys.modules.get("distributed"), "warn", warnings.warn)
         warn(clipping_message(clipped, table), ClippingWarning)
-    if labels is not None:
-        return labels
-    return tables[-1].astype(precision(reader.outline), copy=False)
+    return tables[-1].astype(precision(reader.outline), copy=False) if tables else labels

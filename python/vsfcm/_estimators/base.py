@@ -18,6 +18,7 @@ from vsfcm._arguments import whole_number
 from vsfcm._frames import Names, is_frame
 from vsfcm._keywords import row_weights
 from vsfcm._lazy import refuse_lazy
+from vsfcm._predict import predict
 from vsfcm._result import Result
 
 
@@ -77,17 +78,13 @@ class FuzzyClusterer(
         rows = self._new_rows(X)
         refuse_lazy(sample_weight, "sample_weight")
         table = self.result_._layout.conform(rows)
-        rows, weights = (
-            self.result_._layout.by_view(table.arrays),
-            row_weights(sample_weight, table),
-        )
-        shares = np.power(self.result_.predict_proba(rows), self.m_, dtype=np.float64)
-        if weights is not None:
-            shares *= weights[:, np.newaxis]
-        # In huge units a distance may be infinite, which a share of 0 must not turn into NaN.
+        weights = row_weights(sample_weight, table)
+        costs = predict(self.result_._predictor, table, "costs")
         with np.errstate(over="ignore"):
-            np.multiply(shares, self.result_.distances(rows), out=shares, where=shares != 0)
-            return -float(shares.sum())
+            if weights is None:
+                return -float(costs.sum(dtype=np.float64))
+            # In huge units a cost may be infinite, which a weight of 0 must not turn into NaN.
+            return -float(weights @ np.where(weights > 0, costs.sum(1, dtype=np.float64), 0))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

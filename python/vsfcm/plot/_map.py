@@ -9,9 +9,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
-from vsfcm import metrics
+from vsfcm import _core, metrics
 from vsfcm._arguments import whole_number
-from vsfcm._evaluated import fill_gaps
+from vsfcm._call import Call
 from vsfcm._result import Result
 from vsfcm._summary import feature_labels
 from vsfcm._warnings import ClippingWarning
@@ -72,14 +72,13 @@ def clusters(
     if projection == "auto" and as_given:
         points, centers = np.hstack(views, dtype=np.float64), result._centers
         names = [shortened(name) for name in feature_labels(layout)]
-        fill_gaps(points, shares, centers)
+        _core.fill_gaps(Call(table), points, shares, centers)
         if width == 1:
             points, centers = np.c_[points, top], np.c_[centers, np.ones(count)]
             names.append("membership")
     else:
         rows, centers = result.scaled(layout.by_view(views)), result.scaled_centers
-        if rows.size:
-            fill_gaps(rows, shares, centers)
+        _core.fill_gaps(Call(table), rows, shares, centers)
         project = _sammon if projection == "sammon" else _principal
         points, centers, names = project(rows, centers)
 

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use ndarray::{Array1, Array2, Axis};
 
-use super::crisp::Form;
+use super::crisp::{Form, renumbered};
 use super::graph::Graph;
 use super::ward;
 use crate::data::{Draw, Rows, Sample, Scaling, Space, Table};
@@ -188,17 +188,10 @@ fn nearest(squares: &Array2<f32>, places: &[usize]) -> Partition {
     keys.into_iter().map(|key| i64::from(key as u32)).collect()
 }
 
-/// Numbers the clusters by first appearance, so that equal partitions compare equal. One with an
-/// empty cluster is not added.
-fn add_if_new(known: &mut Vec<Partition>, mut labels: Partition, clusters: usize) -> bool {
-    let (mut numbers, mut used) = (vec![None; clusters], 0);
-    for label in &mut labels {
-        *label = *numbers[*label as usize].get_or_insert_with(|| {
-            used += 1;
-            used - 1
-        });
-    }
-    let is_new = used == clusters as i64 && !known.contains(&labels);
+/// Unless it has an empty cluster, or is known under other numbers.
+fn add_if_new(known: &mut Vec<Partition>, labels: Partition, clusters: usize) -> bool {
+    let (labels, used) = renumbered(labels.into_iter().map(|label| label as usize), clusters);
+    let is_new = used == clusters && !known.contains(&labels);
     known.extend(is_new.then_some(labels));
     is_new
 }

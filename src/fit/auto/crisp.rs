@@ -143,3 +143,15 @@ impl Form<'_> {
         Fitted { model, masses, misfit }
     }
 }
+
+/// Numbers the clusters by first appearance, and counts those that have rows.
+pub fn renumbered(labels: impl IntoIterator<Item = usize>, clusters: usize) -> (Vec<i64>, usize) {
+    let (mut numbers, mut used) = (vec![None; clusters], 0);
+    let number = |label: usize| {
+        *numbers[label].get_or_insert_with(|| {
+            used += 1;
+            used as i64 - 1
+        })
+    };
+    (labels.into_iter().map(number).collect(), used)
+}

@@ -37,7 +37,7 @@ class Peaks:
     def __post_init__(self) -> None:
         for value in vars(self).values():
             if isinstance(value, np.ndarray):
-                value.flags.writeable = False
+                value.setflags(write=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Through the constructor, so that a copy's arrays are read-only too.
@@ -117,4 +117,5 @@ def _find(
     rows = np.ascontiguousarray(table.arrays[0], dtype=np.float64)
     with Call(table, n_threads, progress) as call:
         fields = method(rows, clusters, call, *settings)
-    return {**fields, "centers": rows[fields["indices"]]}
+    fields["centers"] = rows.take(fields["indices"], axis=0)
+    return fields

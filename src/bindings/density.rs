@@ -1,6 +1,7 @@
 //! Density peaks for Python.
 
 use numpy::{IntoPyArray, PyReadonlyArray2};
+use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -41,14 +42,14 @@ fn dpc<'py>(
 fn fields(py: Python<'_>, peaks: Peaks) -> PyResult<Bound<'_, PyDict>> {
     let fields = PyDict::new(py);
     let indices: Vec<_> = peaks.indices.iter().map(|&row| row as i64).collect();
-    fields.set_item("indices", indices.into_pyarray(py))?;
-    fields.set_item("cutoff", peaks.cutoff)?;
-    fields.set_item("rho", peaks.rho.into_pyarray(py))?;
-    fields.set_item("delta", peaks.delta.into_pyarray(py))?;
-    fields.set_item("tau", peaks.tau.into_pyarray(py))?;
+    fields.set_item(intern!(py, "indices"), indices.into_pyarray(py))?;
+    fields.set_item(intern!(py, "cutoff"), peaks.cutoff)?;
+    fields.set_item(intern!(py, "rho"), peaks.rho.into_pyarray(py))?;
+    fields.set_item(intern!(py, "delta"), peaks.delta.into_pyarray(py))?;
+    fields.set_item(intern!(py, "tau"), peaks.tau.into_pyarray(py))?;
     if !peaks.labels.is_empty() {
-        fields.set_item("labels", peaks.labels.into_pyarray(py))?;
-        fields.set_item("halo", peaks.halo.into_pyarray(py))?;
+        fields.set_item(intern!(py, "labels"), peaks.labels.into_pyarray(py))?;
+        fields.set_item(intern!(py, "halo"), peaks.halo.into_pyarray(py))?;
     }
     Ok(fields)
 }

@@ -8,8 +8,9 @@ use super::panels::{BLOCK, Spare};
 use super::screen::{Block, Norms, Slack};
 use super::space::{Meeting, PointSpace};
 use super::tree::LEAF;
+use crate::data::Scratch;
 use crate::error::Result;
-use crate::simd::{Lanes, Line, Simd, with_simd};
+use crate::simd::{Lanes, Simd, with_simd};
 
 const FEATURES_BETWEEN_CHECKS: usize = 1024;
 
@@ -20,14 +21,14 @@ pub struct Tile<'a> {
     pub rows: Range<usize>,
     pub columns: Range<usize>,
     /// Screened squared distances, one line a row.
-    pub squares: Vec<Line<f32>>,
+    pub squares: Scratch<f32>,
     pub slack: Slack,
     /// Bounds on the least and on the greatest distance.
     pub extremes: [Span; 2],
     /// One for each of the leaves that walk together.
     walkers: Vec<Walker>,
     spare: Spare,
-    shifted: Vec<Line<f32>>,
+    shifted: Scratch<f32>,
     unchecked_features: usize,
 }
 
@@ -44,12 +45,12 @@ impl<'a> Tile<'a> {
             space,
             rows: 0..0,
             columns: 0..0,
-            squares: Line::zeros(LEAF),
+            squares: Scratch::new(LEAF),
             slack: Slack::default(),
             extremes: [Span { near: 0.0, far: 0.0 }; 2],
             walkers: vec![Walker::default(); walkers],
             spare: Spare::default(),
-            shifted: Line::zeros(space.tree.table.width.min(BLOCK)),
+            shifted: Scratch::new(space.tree.table.width.min(BLOCK)),
             unchecked_features: 0,
         }
     }

@@ -1,23 +1,36 @@
 //! The fuzzy silhouette (Campello and Hruschka 2006).
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use super::memberships::Memberships;
 use super::points::{Points, READ_COST};
 use super::sample::{Sampling, Stratum};
-use super::tiles::{SQRT_COST, Tiles, for_each_distance};
+use super::tiles::{SQRT_COST, TILE, Tiles, for_each_distance};
 use crate::error::Result;
-use crate::runtime::Runtime;
+use crate::runtime::{Runtime, chunks};
 use crate::simd::{Lanes, Line, Simd, steps, with_simd};
 
 /// A sample takes this many rows of even the smallest cluster, since any may be a row's neighbour.
 const LEAST_PER_CLUSTER: usize = 32;
 
-/// The sampled rows of one crisp cluster.
-struct Cluster<'a> {
-    points: Vec<Cow<'a, [f64]>>,
-    /// How many of its rows each sampled one stands for.
-    weight: f64,
+/// Sampled rows, one crisp cluster after another.
+#[derive(Default)]
+struct Drawn<'a> {
+    rows: Vec<usize>,
+    values: Vec<Cow<'a, [f64]>>,
+    /// Each cluster's places among them.
+    clusters: Vec<Range<usize>>,
+}
+
+/// What a tile of one cluster's rows finds from itself and the rows before it.
+struct Found {
+    cluster: usize,
+    tile: Range<usize>,
+    /// For each row up to the tile's end, a part of its distances to this cluster.
+    sums: Vec<f64>,
+    /// For each of its own rows, the mean distance to the nearest earlier cluster.
+    outside: Line<f64>,
 }
 
 /// The rows' silhouettes, averaged with the lead of each row's top membership as its weight.
@@ -29,41 +42,30 @@ pub fn fuzzy_silhouette(
     runtime: &Runtime,
 ) -> Result<f64> {
     memberships.match_rows("X", points.dim().0)?;
-    let (mut clusters, mut rows, mut labels) = (Vec::new(), Vec::new(), Vec::new());
-    for (drawn, size) in draw_by_cluster(memberships, sampling, runtime)? {
-        labels.resize(labels.len() + drawn.len(), clusters.len());
-        clusters.push(Cluster {
-            points: points.gather(&drawn, runtime)?,
-            weight: size / drawn.len() as f64,
-        });
-        rows.extend(drawn);
+    let (mut drawn, mut sizes) = (Drawn::default(), Vec::new());
+    for (rows, size) in draw_by_cluster(memberships, sampling, runtime)? {
+        drawn.clusters.push(drawn.rows.len()..drawn.rows.len() + rows.len());
+        drawn.rows.extend(rows);
+        sizes.push(size);
     }
-    if clusters.len() < 2 {
+    if sizes.len() < 2 {
         return Ok(0.0);
     }
-
-    let features = points.dim().1;
-    let row_cost = rows.len().saturating_mul(features + SQRT_COST);
-    let tiles = Tiles { rows: rows.len(), row_cost, lines: features };
-    let sums = tiles.sum(2, runtime, |tile, panel, sums| {
-        runtime.report("silhouette", tile.start, rows.len());
-        let (rows, labels) = (&rows[tile.clone()], &labels[tile]);
-        points.fill(panel, rows.iter().copied());
-        let mut own = Line::filled(0.0);
-        own.iter_mut().zip(labels).for_each(|(own, &label)| *own = label as f64);
-        let [inside, outside] =
-            with_simd!(runtime.level, simd => mean_distances(simd, panel, &own, &clusters));
-        for (lane, (&row, &label)) in rows.iter().zip(labels).enumerate() {
-            let (top, cluster) = (memberships.leaders(row), &clusters[label]);
-            let weight = (top.first - top.second) * cluster.weight;
-            let larger = inside[lane].max(outside[lane]);
-            if cluster.points.len() > 1 && larger > 0.0 {
-                sums[0] += weight * (outside[lane] - inside[lane]) / larger;
+    drawn.values = points.gather(&drawn.rows, runtime)?;
+    let [inside, outside] = drawn.mean_distances(points, runtime)?;
+    let (mut sum, mut total) = (0.0, 0.0);
+    for (places, size) in drawn.clusters.iter().zip(sizes) {
+        for place in places.clone() {
+            let top = memberships.leaders(drawn.rows[place]);
+            let weight = (top.first - top.second) * size / places.len() as f64;
+            let larger = inside[place].max(outside[place]);
+            if places.len() > 1 && larger > 0.0 {
+                sum += weight * (outside[place] - inside[place]) / larger;
             }
-            sums[1] += weight;
+            total += weight;
         }
-    })?;
-    Ok(if sums[1] > 0.0 { sums[0] / sums[1] } else { 0.0 })
+    }
+    Ok(if total > 0.0 { sum / total } else { 0.0 })
 }
 
 /// For each crisp cluster that has rows: its share of the sample, and its size.
@@ -87,34 +89,87 @@ fn draw_by_cluster(
     Ok(drawn.into_iter().zip(sizes).filter(|(drawn, _)| !drawn.is_empty()).collect())
 }
 
-/// Each row's mean distance to the rest of its `own` cluster, and to the nearest other one.
-#[inline(always)]
-fn mean_distances<S: Simd>(
-    simd: S,
-    panel: &[Line<f64>],
-    own: &Line<f64>,
-    clusters: &[Cluster],
-) -> [Line<f64>; 2] {
-    let mut means = [Line::filled(0.0); 2];
-    for step in 0..steps(simd) {
-        let own = Lanes::load(simd, own, step);
-        let (mut inside, mut outside) = (own.like(0.0), own.like(f64::INFINITY));
-        for (label, cluster) in clusters.iter().enumerate() {
-            let mut sum = own.like(0.0);
-            for_each_distance(
-                simd,
-                panel,
-                step,
-                &cluster.points,
-                #[inline(always)]
-                |_, squared| sum += squared.sqrt(),
-            );
-            let (is_own, size) = (own.eq(own.like(label as f64)), cluster.points.len() as f64);
-            inside = is_own.select(sum / own.like((size - 1.0).max(1.0)), inside);
-            outside = is_own.select(outside, outside.min(sum / own.like(size)));
-        }
-        inside.store(&mut means[0], step);
-        outside.store(&mut means[1], step);
+impl Drawn<'_> {
+    /// Each row's mean distance to the rest of its cluster, and to the nearest other one.
+    fn mean_distances(&self, points: Points, runtime: &Runtime) -> Result<[Vec<f64>; 2]> {
+        let (count, features) = (self.rows.len(), points.dim().1);
+        let tiles_of = |(cluster, places): (usize, &Range<usize>)| {
+            let end = places.end;
+            places.clone().step_by(TILE).map(move |start| (cluster, start..end.min(start + TILE)))
+        };
+        let tiles: Vec<_> = self.clusters.iter().enumerate().flat_map(tiles_of).collect();
+        let measure = |panel: &mut Vec<_>, part: Range<usize>| {
+            let of_tile = |(cluster, tile): (usize, Range<usize>)| {
+                runtime.check()?;
+                points.fill(panel, self.rows[tile.clone()].iter().copied());
+                Ok(with_simd!(runtime.level, simd => self.measure(simd, panel, cluster, tile)))
+            };
+            tiles[part].iter().cloned().map(of_tile).collect::<Result<Vec<_>>>()
+        };
+        let (mut inside, mut outside) = (vec![0.0; count], vec![f64::INFINITY; count]);
+        let mut sums = vec![0.0; count];
+        let mut add = |found: Found| {
+            runtime.report("silhouette", found.tile.end, count);
+            let own = self.clusters[found.cluster].clone();
+            outside[found.tile.clone()].copy_from_slice(&found.outside[..found.tile.len()]);
+            sums.iter_mut().zip(found.sums).for_each(|(sum, part)| *sum += part);
+            if found.tile.end == own.end {
+                let size = own.len() as f64;
+                (0..own.start)
+                    .for_each(|place| outside[place] = outside[place].min(sums[place] / size));
+                own.for_each(|place| inside[place] = sums[place] / (size - 1.0).max(1.0));
+                sums.fill(0.0);
+            }
+        };
+        let tasks = chunks(tiles.len(), (TILE * count / 2).saturating_mul(features + SQRT_COST));
+        runtime.fold(
+            tasks,
+            || Line::zeros(features),
+            measure,
+            |part| part.into_iter().for_each(&mut add),
+        )?;
+        Ok([inside, outside])
     }
-    means
+
+    /// A pair with a row before the tile is measured once, and counts for both its rows.
+    #[inline(always)]
+    fn measure<S: Simd>(
+        &self,
+        simd: S,
+        panel: &[Line<f64>],
+        cluster: usize,
+        tile: Range<usize>,
+    ) -> Found {
+        let (mut sums, start) = (vec![0.0; tile.end], self.clusters[cluster].start);
+        let [mut present, mut inside, mut outside] = [0.0, 0.0, f64::INFINITY].map(Line::filled);
+        present[..tile.len()].fill(1.0);
+        for step in 0..steps(simd) {
+            let present = Lanes::load(simd, &present, step);
+            let earlier = self.clusters[..cluster].iter().cloned();
+            for others in earlier.chain([start..tile.start, tile.clone()]) {
+                let (mut sum, values) = (present.like(0.0), &self.values[others.clone()]);
+                for_each_distance(
+                    simd,
+                    panel,
+                    step,
+                    values,
+                    #[inline(always)]
+                    |other, squared| {
+                        let distance = squared.sqrt();
+                        sum += distance;
+                        sums[others.start + other] += (distance * present).sum();
+                    },
+                );
+                if others.start >= start {
+                    sum.add_to(&mut inside, step);
+                } else {
+                    let mean = sum / sum.like(others.len() as f64);
+                    Lanes::load(simd, &outside, step).min(mean).store(&mut outside, step);
+                }
+            }
+        }
+        // Within the tile, its lanes have seen every pair from both sides.
+        sums[tile.clone()].copy_from_slice(&inside[..tile.len()]);
+        Found { cluster, tile, sums, outside }
+    }
 }

@@ -31,6 +31,7 @@ bench: develop $(VENV)/has-bench
 	$(BIN)/pip install --quiet --no-deps fuzzy-c-means
 	$(BIN)/python benches/speed.py
 	$(BIN)/python benches/speed_density.py
+	$(BIN)/python benches/speed_interfaces.py
 	$(BIN)/python benches/speed_metrics.py
 	$(BIN)/python benches/memory.py
 

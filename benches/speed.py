@@ -1,53 +1,25 @@
 """Times whole Python calls beside the fastest peers, in one run, and prints Markdown tables."""
 
-import argparse
 import os
-import warnings
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
 from sklearn.cluster import KMeans
 
 import vsfcm
+from cases import ITERATIONS, main
 from peers import seconds_an_iteration
-from timing import KINDS, best_times, generate, milliseconds, print_table
+from timing import best_times, milliseconds
 
-SHAPES = [(150, 4, 3), (100_000, 8, 8), (1_000_000, 3, 5), (50_000, 64, 16), (5_000, 1_024, 20)]
-#: With --grid: from 50 to 10^7 rows, 1 to 20,000 features and 2 to 500 clusters.
-GRID = [
-    ("blobs", 50, 2, 2),
-    ("uniform", 60, 20_000, 4),
-    ("duplicates", 700, 33, 7),
-    ("blobs", 2_000, 6_000, 3),
-    ("uniform", 3_000, 13, 500),
-    ("pixels", 9_000, 784, 10),
-    ("blobs", 20_000, 384, 100),
-    ("duplicates", 30_000, 1, 6),
-    ("uniform", 200_000, 100, 2),
-    ("pixels", 400_000, 3, 32),
-    ("duplicates", 2_000_000, 12, 4),
-    ("uniform", 10_000_000, 1, 2),
-]
 METHODS = ["vsfcm", "vfcm", "scad1", "scad2", "essc", "frfcm", "dvpfcm", "pcm", "pfcm", "noise"]
-ITERATIONS = 20
+#: The n (d + c) from which an input counts as large.
+LARGE = 1_500_000
 
 
-class Case:
-    def __init__(self, kind, n, d, c):
-        self.name = f"{n:,} x {d:,}, {c}" + ("" if kind == "blobs" else f" ({kind})")
-        self.X, self.c = generate(kind, n, d, c), c
-        # Off the rows themselves, where one peer divides by zero.
-        self.start = np.unique(self.X[: 50 * c], axis=0).astype(float) + 1e-3
-        self.start = self.start[np.linspace(0, len(self.start) - 1, c).astype(int)]
-
-    def iterate(self, X=None, fit=vsfcm.fit, **changes):
-        keywords = {"method": "fcm", "m": 2.0, "init": self.start, "scale": None} | changes
-        X = self.X if X is None else X
-        return partial(fit, X, self.c, max_iter=ITERATIONS, tol=0, progress=False, **keywords)
-
-    def relative_to_fcm(self, calls, **changes):
-        times = best_times({"fcm": self.iterate(**changes)} | calls, seconds=0.6, rounds=4)
-        return {name: f"{times[name] / times['fcm']:.2f}" for name in calls}
+def relative_to_fcm(case, calls, **changes):
+    times = best_times({"fcm": case.iterate(**changes)} | calls, seconds=0.6, rounds=4)
+    return {name: f"{times[name] / times['fcm']:.2f}" for name in calls}
 
 
 def with_avx2(call):
@@ -78,7 +50,7 @@ def iterations(case):
 def default(case):
     """The whole default fit beside KMeans(c, n_init=10), in milliseconds"""
     k_means = KMeans(case.c, n_init=10, random_state=0)
-    ours = best_times({"ours": partial(vsfcm.fit, case.X, case.c, progress=False)})["ours"]
+    ours = best_times({"ours": case.fit()})["ours"]
     peer = best_times({"peer": partial(k_means.fit, case.X)}, rounds=1)["peer"]
     return {
         "KMeans": milliseconds(peer),
@@ -93,28 +65,43 @@ def methods(case):
     calls["vsfcm, paper"] = case.iterate(
         method="vsfcm", scale="minmax", preset="paper", viewpoints=None
     )
-    return case.relative_to_fcm(calls, scale="minmax")
+    return relative_to_fcm(case, calls, scale="minmax")
 
 
 def inputs(case):
     """Time over plain FCM's, for other inputs and settings"""
     X, rng = case.X, np.random.default_rng(1)
     calls = {
-        "one thread": case.iterate(n_threads=1),
         "float32": case.iterate(X.astype(np.float32)),
         "Fortran order": case.iterate(np.asfortranarray(X)),
         "row weights": case.iterate(sample_weight=rng.random(len(X))),
         "10% gaps": case.iterate(np.where(rng.random(X.shape) < 0.1, np.nan, X), missing="ignore"),
     }
-    if X.shape[1] > 1:
-        views, start = (
-            [*map(np.ascontiguousarray, np.array_split(a, 2, 1))] for a in (X, case.start)
-        )
-        for name in "co-mvfcm", "co-fkm":
-            calls[f"{name}, 2 views"] = case.iterate(
-                views, vsfcm.fit_multiview, method=name, init=start
-            )
-    return case.relative_to_fcm(calls)
+    for method, count in ("co-mvfcm", 2), ("co-fkm", 2), ("co-mvfcm", 8):
+        if X.shape[1] >= count:
+            views = [*map(np.ascontiguousarray, np.array_split(X, count, axis=1))]
+            start = np.array_split(case.start, count, axis=1)
+            call = case.iterate(views, vsfcm.fit_multiview, method=method, init=start)
+            calls[f"{method}, {count} views"] = call
+    return relative_to_fcm(case, calls)
+
+
+def threads(case):
+    """What a second thread gains, and what the machine gains by running two whole calls at once"""
+    if len(case.X) * (case.X.shape[1] + case.c) < LARGE:
+        return None
+    alone = case.iterate(n_threads=1)
+    with ThreadPoolExecutor(2) as pool:
+        calls = {
+            "one": alone,
+            "two": case.iterate(n_threads=2),
+            "side by side": lambda: [job.result() for job in [pool.submit(alone) for _ in "ab"]],
+        }
+        times = best_times(calls, seconds=1, rounds=5)
+    return {
+        "two threads": f"{times['one'] / times['two']:.2f}x",
+        "two calls": f"{2 * times['one'] / times['side by side']:.2f}x",
+    }
 
 
 def predict(case):
@@ -145,23 +132,5 @@ def limits(case):
     }
 
 
-TABLES = {f.__name__: f for f in (iterations, default, methods, inputs, predict, limits)}
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--table", choices=TABLES, action="append", help="by default, all")
-    parser.add_argument("--grid", action="store_true", help="a wider range of shapes and data")
-    parser.add_argument("--shape", nargs=3, type=int, action="append", metavar=("N", "D", "C"))
-    parser.add_argument("--kind", choices=KINDS, default="blobs", help="the data to generate")
-    options = parser.parse_args()
-    specs = GRID if options.grid else [(options.kind, *shape) for shape in options.shape or SHAPES]
-    warnings.simplefilter("ignore")
-    for name in options.table or TABLES:
-        cases = (Case(*spec) for spec in specs)
-        rows = [{"n x d, c": case.name} | TABLES[name](case) for case in cases]
-        print_table(TABLES[name].__doc__, rows)
-
-
 if __name__ == "__main__":
-    main()
+    main(__doc__, [iterations, default, methods, inputs, threads, predict, limits])

@@ -149,14 +149,14 @@ def test_scalings(simd_level, case, scale, order):
 @pytest.mark.parametrize(("dtype", "spread"), [(np.float64, 1e-9), (np.float32, 1e-3)])
 def test_wide_distances_keep_their_digits_near_a_center(simd_level, method, dtype, spread):
     rng = np.random.default_rng(0)
-    centers = rng.uniform(-1, 1, (3, 100))
-    X = (np.repeat(centers, 40, axis=0) + spread * rng.normal(size=(120, 100))).astype(dtype)
+    centers = rng.uniform(-1, 1, (4, 100))
+    X = (np.repeat(centers, 40, axis=0) + spread * rng.normal(size=(160, 100))).astype(dtype)
     X = np.vstack([X, centers.astype(dtype)])
-    keywords = {"scale": None, "m": 2, "init": X[-3:], "viewpoints": X[-3:]}
-    result = vsfcm.fit(X, 3, method=method, **keywords)
+    keywords = {"scale": None, "m": 2, "init": X[-4:], "viewpoints": X[-4:]}
+    result = vsfcm.fit(X, 4, method=method, **keywords)
     weights = 1 if method == "fcm" else result.feature_weights**2
     expected = (reference.squares(X.astype(float), result.centers) * weights).sum(axis=2)
-    assert_allclose(result.distances(X)[:-3], expected[:-3], rtol=1e-3)
+    assert_allclose(result.distances(X)[:-4], expected[:-4], rtol=1e-3)
 
 
 @pytest.mark.parametrize("shape", [(60_000, 3, 5), (3_000, 130, 9)])

@@ -9,6 +9,7 @@ use super::Moments;
 use super::assignment::MomentWeights;
 use super::distances::Distances;
 use crate::data::Tile;
+use crate::simd::sweep::group_size;
 use crate::simd::{
     Ahead, Lanes, Level, Line, Real, Vector, has_many_registers, steps, sum_each, with_simd,
 };
@@ -126,26 +127,28 @@ impl<F: Real> Weighed<'_, F> {
     #[inline(always)]
     fn add_blocks<S: Simd, T: Summand>(&self, simd: S, clusters: usize, sums: &mut [f64]) {
         let mut ahead = self.tile.ahead.get();
+        let most = if has_many_registers::<S>() { 4 } else { 3 };
         for k in self.features.clone().step_by(FEATURES) {
             let mut i = 0;
-            while has_many_registers::<S>() && i + 4 <= clusters {
-                self.add_block::<S, T, { 4 * FEATURES }>(simd, i, k, &mut ahead, sums);
-                i += 4;
-            }
-            while i + 2 <= clusters {
-                self.add_block::<S, T, { 2 * FEATURES }>(simd, i, k, &mut ahead, sums);
-                i += 2;
-            }
-            if i < clusters {
-                self.add_block::<S, T, FEATURES>(simd, i, k, &mut ahead, sums);
+            while i < clusters {
+                let (count, ahead) = (group_size(clusters - i, most), &mut ahead);
+                match count {
+                    1 => self.add_block::<S, T, 1, FEATURES>(simd, i, k, ahead, sums),
+                    2 => self.add_block::<S, T, 2, { 2 * FEATURES }>(simd, i, k, ahead, sums),
+                    4 if most > 3 => {
+                        self.add_block::<S, T, 4, { 4 * FEATURES }>(simd, i, k, ahead, sums)
+                    }
+                    _ => self.add_block::<S, T, 3, { 4 * FEATURES }>(simd, i, k, ahead, sums),
+                }
+                i += count;
             }
         }
         self.tile.ahead.set(ahead);
     }
 
-    /// Adds the `N` sums of the clusters from `i` and the features from `k` on.
+    /// Adds the sums of `C` clusters from `i` and the features from `k` on, with room for `N`.
     #[inline(always)]
-    fn add_block<S: Simd, T: Summand, const N: usize>(
+    fn add_block<S: Simd, T: Summand, const C: usize, const N: usize>(
         &self,
         simd: S,
         i: usize,
@@ -153,7 +156,7 @@ impl<F: Real> Weighed<'_, F> {
         ahead: &mut Ahead,
         sums: &mut [f64],
     ) {
-        let (clusters, lanes) = (N / FEATURES, Lanes::<S, F>::WIDTH);
+        let lanes = Lanes::<S, F>::WIDTH;
         // A short last block repeats its last feature and drops the extra sums.
         let features = FEATURES.min(self.features.end - k);
         let mut running = [Vector::<S, F>::splat(simd, F::of(0.0)); N];
@@ -163,12 +166,12 @@ impl<F: Real> Weighed<'_, F> {
         let (first, panels) = (self.first_line + i, self.tile.lines.chunks_exact(self.tile.stride));
         for (x, p) in panels.zip(self.weights.lines.chunks_exact(self.weights.per_panel)) {
             let x: [&Line<F>; FEATURES] = std::array::from_fn(|f| &x[columns[f]]);
-            let p = &p[first..][..clusters];
+            let p = &p[first..][..C];
             for row in (0..vectors).map(|vector| vector * lanes % F::ROWS) {
-                ahead.tick(clusters);
+                ahead.tick(C);
                 for f in 0..FEATURES {
                     let x = T::of::<S, F>(Vector::<S, F>::from_slice(simd, &x[f][row..][..lanes]));
-                    for c in 0..clusters {
+                    for c in 0..C {
                         let p = Vector::<S, F>::from_slice(simd, &p[c][row..][..lanes]);
                         running[c * FEATURES + f] = p.mul_add(x, running[c * FEATURES + f]);
                     }
@@ -176,7 +179,7 @@ impl<F: Real> Weighed<'_, F> {
             }
         }
         let block = sum_each::<S, F, N>(running);
-        for (c, block) in block.chunks_exact(FEATURES).enumerate() {
+        for (c, block) in block.chunks_exact(FEATURES).take(C).enumerate() {
             let sums = &mut sums[(i + c) * self.tile.width + k..];
             if features == FEATURES {
                 sums[..FEATURES].iter_mut().zip(block).for_each(|(sum, &part)| *sum += part.into());

@@ -6,13 +6,14 @@ use ndarray::Array2;
 
 use super::Model;
 use crate::simd::sweep::{
-    Partial, Product, Squared, Stretched, Term, Weighted, squared_norms, sweep, sweep_ahead,
-    sweep_along,
+    Partial, Product, Squared, Stretched, Term, Weighted, group_size, squared_norms, sweep,
+    sweep_ahead, sweep_along,
 };
 use crate::simd::{Ahead, Lanes, Level, Line, Real, Simd, has_many_registers, steps, with_simd};
 
-/// From this many features on, the cheaper forms repay the check for cancellation.
+/// From this many features and clusters on, the cheaper forms repay preparing and checking them.
 const WIDE: usize = 16;
+const MANY: usize = 4;
 /// Features taken at a time: their lines stay in cache while all the centres pass.
 const SPAN: usize = 512;
 
@@ -40,7 +41,8 @@ pub(super) struct Block<F> {
 
 impl<F: Real> Block<F> {
     pub fn new(model: &Model, features: Range<usize>, gaps: bool, level: Level) -> Self {
-        let form = match (gaps, model.weights.is_some(), features.len() >= WIDE) {
+        let is_large = features.len() >= WIDE && model.clusters() >= MANY;
+        let form = match (gaps, model.weights.is_some(), is_large) {
             (true, ..) => Form::Partial,
             (_, false, false) => Form::Squared,
             (_, true, false) => Form::Weighted,
@@ -97,18 +99,17 @@ impl<F: Real> Block<F> {
         let Self { centers, weights, stretched: [shifts, roots], .. } = self;
         // Below this share of `|v|^2`, the expanded form has lost too many digits.
         let doubt = if size_of::<F>() == 4 { 1.0 / 256.0 } else { 1e-4 };
-        let whole = Span { panel, features: 0..panel.len() };
         match self.form {
-            Form::Squared => whole.sweep::<S, Squared>(simd, [centers; 2], ahead, out),
-            Form::Weighted => whole.sweep::<S, Weighted>(simd, [centers, weights], ahead, out),
+            Form::Squared => sweep_all::<S, F, Squared>(simd, panel, [centers; 2], ahead, out),
+            Form::Weighted => {
+                sweep_all::<S, F, Weighted>(simd, panel, [centers, weights], ahead, out)
+            }
             Form::Partial => {
-                for span in whole.parts() {
-                    span.sweep::<S, Partial>(simd, [centers, weights], ahead, out);
-                }
+                sweep_all::<S, F, Partial>(simd, panel, [centers, weights], ahead, out)
             }
             Form::Expanded => {
                 let mut row_norms = Line::filled(0.0);
-                for span in whole.parts() {
+                for span in spans(panel) {
                     span.sweep::<S, Product>(simd, [centers; 2], ahead, out);
                     for step in 0..steps(simd) {
                         squared_norms(simd, span.lines(), step).add_to(&mut row_norms, step);
@@ -124,9 +125,7 @@ impl<F: Real> Block<F> {
                 self.recheck::<S, Squared>(simd, panel, centers, doubt, out);
             }
             Form::Stretched => {
-                for span in whole.parts() {
-                    span.sweep::<S, Stretched>(simd, [shifts, roots], ahead, out);
-                }
+                sweep_all::<S, F, Stretched>(simd, panel, [shifts, roots], ahead, out);
                 self.recheck::<S, Weighted>(simd, panel, weights, doubt * doubt, out);
             }
         }
@@ -169,6 +168,26 @@ impl<F: Real> Block<F> {
     }
 }
 
+#[inline(always)]
+fn sweep_all<S: Simd, F: Real, T: Term>(
+    simd: S,
+    panel: &[Line<F>],
+    coefficients: [&Vec<F>; 2],
+    ahead: &mut Ahead,
+    out: &mut [Line<F>],
+) {
+    for span in spans(panel) {
+        span.sweep::<S, T>(simd, coefficients, ahead, out);
+    }
+}
+
+/// At least one, so that even without features the sums are written.
+#[inline(always)]
+fn spans<F>(panel: &[Line<F>]) -> impl Iterator<Item = Span<'_, F>> {
+    let spans = 0..panel.len().div_ceil(SPAN).max(1);
+    spans.map(|span| Span { panel, features: span * SPAN..panel.len().min((span + 1) * SPAN) })
+}
+
 /// Some features of a panel.
 struct Span<'a, F> {
     panel: &'a [Line<F>],
@@ -176,13 +195,6 @@ struct Span<'a, F> {
 }
 
 impl<F: Real> Span<'_, F> {
-    #[inline(always)]
-    fn parts(&self) -> impl Iterator<Item = Self> {
-        let (panel, end) = (self.panel, self.features.end);
-        let starts = (0..end.max(1)).step_by(SPAN);
-        starts.map(move |start| Self { panel, features: start..end.min(start + SPAN) })
-    }
-
     #[inline(always)]
     fn lines(&self) -> &[Line<F>] {
         &self.panel[self.features.clone()]
@@ -197,41 +209,42 @@ impl<F: Real> Span<'_, F> {
         ahead: &mut Ahead,
         out: &mut [Line<F>],
     ) {
-        let mut done = 0;
-        if has_many_registers::<S>() {
-            done = self.sweep_by::<S, T, 4>(simd, coefficients, done, ahead, out);
+        let (most, mut first) = (if has_many_registers::<S>() { 4 } else { 2 }, 0);
+        while first < out.len() {
+            let (count, out) = (group_size(out.len() - first, most), &mut out[first..]);
+            match count {
+                1 => self.sweep_group::<S, T, 1>(simd, coefficients, first, ahead, out),
+                3 if most > 2 => self.sweep_group::<S, T, 3>(simd, coefficients, first, ahead, out),
+                4 if most > 2 => self.sweep_group::<S, T, 4>(simd, coefficients, first, ahead, out),
+                _ => self.sweep_group::<S, T, 2>(simd, coefficients, first, ahead, out),
+            }
+            first += count;
         }
-        done = self.sweep_by::<S, T, 2>(simd, coefficients, done, ahead, out);
-        self.sweep_by::<S, T, 1>(simd, coefficients, done, ahead, out);
     }
 
-    /// Sweeps whole groups of `N` clusters from `first` on; returns the first one left.
+    /// `out` begins with the lines of the `N` clusters from `first` on.
     #[inline(always)]
-    fn sweep_by<S: Simd, T: Term, const N: usize>(
+    fn sweep_group<S: Simd, T: Term, const N: usize>(
         &self,
         simd: S,
         [a, b]: [&Vec<F>; 2],
-        mut first: usize,
+        first: usize,
         ahead: &mut Ahead,
         out: &mut [Line<F>],
-    ) -> usize {
-        while let Some(lines) = out.get_mut(first..first + N) {
-            let (mut a, mut b) = ([&a[..]; N], [&b[..]; N]);
+    ) {
+        let (mut a, mut b, out) = ([&a[..]; N], [&b[..]; N], &mut out[..N]);
+        for i in 0..N {
+            let start = (first + i) * self.panel.len() + self.features.start;
+            (a[i], b[i]) = (&a[i][start..], &b[i][start..]);
+        }
+        for step in 0..steps(simd) {
+            let sums = sweep_ahead::<S, F, T, N>(simd, self.lines(), step, (a, b), Some(ahead));
             for i in 0..N {
-                let start = (first + i) * self.panel.len() + self.features.start;
-                (a[i], b[i]) = (&a[i][start..], &b[i][start..]);
-            }
-            for step in 0..steps(simd) {
-                let sums = sweep_ahead::<S, F, T, N>(simd, self.lines(), step, (a, b), Some(ahead));
-                for i in 0..N {
-                    match self.features.start {
-                        0 => sums[i].store(&mut lines[i], step),
-                        _ => sums[i].add_to(&mut lines[i], step),
-                    }
+                match self.features.start {
+                    0 => sums[i].store(&mut out[i], step),
+                    _ => sums[i].add_to(&mut out[i], step),
                 }
             }
-            first += N;
         }
-        first
     }
 }

@@ -32,7 +32,8 @@ pub struct Moments {
 
 impl Moments {
     pub(super) fn zeros<F: Real>(model: &Model, gaps: bool) -> Self {
-        let table = || Array2::zeros(model.centers.raw_dim());
+        // Unlike 0.0, this is really written; fresh pages that are first read fault twice.
+        let table = || Array2::from_elem(model.centers.raw_dim(), -0.0);
         Self {
             mass: Array2::zeros((model.assignment.sets(), model.clusters())),
             cost: Array2::zeros((model.assignment.factors().len(), model.clusters())),

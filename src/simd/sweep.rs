@@ -47,6 +47,13 @@ term!(
     Partial: |sum, x, a, b| x.is_nan().select(sum, Weighted::add(sum, x, [a, b]))
 );
 
+/// How many of the `left` points to take at once, if the registers hold the sums of `most`. A last
+/// one on its own would wait on every addition.
+#[inline(always)]
+pub fn group_size(left: usize, most: usize) -> usize {
+    if left == most + 1 && most > 2 { most - 1 } else { left.min(most) }
+}
+
 /// Sums `T` over the features of `panel`, for one `step` of its rows and each of `N` points.
 /// `a[i]` and `b[i]` are point `i`'s coefficients; terms that need no `b` may be given `a` again.
 #[inline(always)]

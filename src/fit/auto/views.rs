@@ -1,6 +1,7 @@
 //! Gives each view a fair say before the start.
 
 use fastrand::Rng;
+use ndarray::linalg::general_mat_mul;
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 
 use crate::data::{RowScaling, Sample};
@@ -76,18 +77,21 @@ pub fn weigh_by_agreement(
     let views = scaling.live_ranges();
     source.rescale(scaling);
     let rows = sample(draft, source, settings, runtime)?.filled().rows;
-    let of_view =
-        |view: &std::ops::Range<usize>| likeness(rows.slice_axis(Axis(1), view.clone().into()));
     // A view's cosines with all others add up to one product with their sum.
-    let mut all = Array2::zeros((rows.nrows(), rows.nrows()));
-    for view in &views {
+    let [mut all, mut own] = [(); 2].map(|()| Array2::zeros((rows.nrows(), rows.nrows())));
+    let views = views.into_iter().map(|view| rows.slice_axis(Axis(1), view.into()));
+    for view in views.clone() {
         runtime.check()?;
-        all += &of_view(view);
+        let factor = likeness(view, &mut own);
+        all.scaled_add(factor, &own);
     }
-    let sums = runtime.map(views.iter(), |view| {
-        let own = of_view(view);
-        Ok(((&all - &own) * own).sum().max(0.0) + CHANCE_AGREEMENT)
-    })?;
+    let mut sums = Vec::new();
+    for view in views {
+        runtime.check()?;
+        let factor = likeness(view, &mut own);
+        let with_others = factor * (product(&all, &own) - factor * product(&own, &own));
+        sums.push(with_others.max(0.0) + CHANCE_AGREEMENT);
+    }
     let best = sums.iter().copied().fold(0.0, f64::max);
     draft.agreements = Array1::from(sums) / best;
     for (columns, agreement) in draft.scaling.input_ranges().into_iter().zip(&mut draft.agreements)
@@ -100,10 +104,13 @@ pub fn weigh_by_agreement(
     Ok(())
 }
 
-/// The products of distinct centred rows, scaled to length 1.
-fn likeness(view: ArrayView2<f64>) -> Array2<f64> {
-    let mut products = view.dot(&view.t());
+/// Writes the products of distinct centred rows, and returns what scales them to length 1.
+fn likeness(view: ArrayView2<f64>, products: &mut Array2<f64>) -> f64 {
+    general_mat_mul(1.0, &view, &view.t(), 0.0, products);
     products.diag_mut().fill(0.0);
-    let length = products.pow2().sum().sqrt();
-    products / length.max(f64::MIN_POSITIVE)
+    product(products, products).sqrt().max(f64::MIN_POSITIVE.sqrt()).recip()
+}
+
+fn product(a: &Array2<f64>, b: &Array2<f64>) -> f64 {
+    a.flatten().dot(&b.flatten())
 }

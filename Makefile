@@ -19,8 +19,10 @@ test: develop $(VENV)/has-test
 	cargo test --quiet
 	$(BIN)/python -m pytest -q
 
+# `cargo fmt` does not see the modules that `methods!` declares.
 lint: develop $(VENV)/has-lint $(VENV)/has-test
 	cargo fmt --check
+	rustfmt --check --edition 2024 src/methods/*.rs
 	cargo clippy --quiet --all-targets --all-features -- -D warnings
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vsfcm._frames import Names, is_frame, read_frame, refuse_misaligned
+from vsfcm._frames import is_frame, read_frame
 from vsfcm._layout import Layout
 from vsfcm._lazy import is_dask_array
-from vsfcm._table import Table, as_numbers, as_streamed
+from vsfcm._names import Names, refuse_misaligned
+from vsfcm._numbers import as_numbers, as_streamed
+from vsfcm._table import Table
 
 _PLAIN = (str, int, float, type(None))
 

@@ -17,9 +17,10 @@ from vsfcm._evaluated import Evaluated
 from vsfcm._fit import fit
 from vsfcm._keywords import row_weights
 from vsfcm._lazy import is_dask_array, refuse_lazy
+from vsfcm._numbers import as_numbers
 from vsfcm._predict import write
 from vsfcm._result import Result
-from vsfcm._table import Table, as_numbers, as_table
+from vsfcm._table import Table, as_table
 
 #: Fits are judged on this many cells, but at least on as many rows as the silhouette compares.
 _CELLS = 2**21

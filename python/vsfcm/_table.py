@@ -1,18 +1,16 @@
-"""Turns what users hold into arrays that the core reads in place."""
+"""Tables: one or several views of the same rows, with the names that messages give them."""
 
 from __future__ import annotations
 
-import mmap
-import sys
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vsfcm._frames import Names, find_columns, is_frame, read_frame, refuse_misaligned
-from vsfcm._lazy import is_dask_array, refuse_lazy
-from vsfcm._objects import parse_objects
+from vsfcm._frames import is_frame, read_frame
+from vsfcm._names import Names, find_columns, refuse_misaligned
+from vsfcm._numbers import as_numbers, as_streamed, is_mapped
 
 
 class View(NamedTuple):
@@ -116,33 +114,7 @@ def as_view(X: object, argument: str, streamed: bool = False, wanted: Names | No
     if values.ndim != 2 or values.size == 0:
         raise ValueError(_shape_problem(values.shape, argument))
     in_place = values is X or (isinstance(X, np.ndarray) and np.may_share_memory(X, values))
-    return View(values, argument, may_copy=in_place and not _is_mapped(values))
-
-
-def as_streamed(X: Any, argument: str) -> NDArray[Any]:
-    """As `as_numbers`, but a Dask array or a memory map stays where it is."""
-    if type(X) is not np.ndarray and is_dask_array(X):
-        from vsfcm._dask.blocks import sized
-
-        return sized(X, argument)
-    if isinstance(X, np.ndarray) and _is_odd_map(X):
-        return np.asarray(X)
-    return as_numbers(X, argument)
-
-
-def as_numbers(X: object, argument: str) -> NDArray[Any]:
-    """An aligned, native array of booleans, integers or floats, with NaN for gaps."""
-    if type(X) is not np.ndarray:
-        X = _as_array(X, argument)
-    if X.dtype.kind not in "biuf":
-        return parse_objects(X, argument)
-    if X.dtype.kind == "b":
-        return X.view(np.uint8)
-    if X.dtype.itemsize > 8:
-        return X.astype(np.float64)
-    if not (X.dtype.isnative and X.flags.aligned):
-        return X.astype(X.dtype.newbyteorder("="))
-    return X
+    return View(values, argument, may_copy=in_place and not is_mapped(values))
 
 
 def _read_records(X: NDArray[Any], argument: str, wanted: Names) -> View:
@@ -160,26 +132,6 @@ def _read_records(X: NDArray[Any], argument: str, wanted: Names) -> View:
     return View(as_view(values, argument).values, argument, wanted)
 
 
-def _as_array(X: Any, argument: str) -> NDArray[Any]:
-    refuse_lazy(X, argument)
-    if is_frame(X) and (frame := read_frame(X, argument)):
-        return frame.values
-    if isinstance(X, list | tuple) and X and hasattr(X[0], "mask") and np.ma.isMaskedArray(X[0]):
-        X = np.ma.array(X)
-    sparse = sys.modules.get("scipy.sparse")
-    if sparse is not None and sparse.issparse(X):
-        raise TypeError(f"{argument} is a sparse matrix; pass {argument}.toarray()")
-    if hasattr(X, "mask") and isinstance(X, np.ma.MaskedArray) and np.ma.is_masked(X):
-        fits_gaps = X.dtype if X.dtype.kind == "f" else float if X.dtype.kind in "biu" else object
-        return np.asarray(np.ma.filled(X.astype(fits_gaps, copy=False), np.nan))
-    try:
-        values = np.asarray(X)
-    except ValueError as error:
-        raise ValueError(f"{argument} must have rows of equal length: {error}") from None
-    # NumPy turns a list's numbers into text when one item is text, which would hide the column.
-    return np.array(X, dtype=object) if values.dtype.kind in "US" else values
-
-
 def _shape_problem(shape: tuple[int, ...], argument: str) -> str:
     if len(shape) > 2:
         return (
@@ -187,15 +139,3 @@ def _shape_problem(shape: tuple[int, ...], argument: str) -> str:
             f"pixels, pass {argument}.reshape(-1, {shape[-1]})"
         )
     return f"{argument} has shape {shape}, but needs at least one row and one column"
-
-
-def _is_odd_map(X: NDArray[Any]) -> bool:
-    """Whether `as_numbers` would copy a memory map, whose cells the core can decode in place."""
-    is_odd = not (X.dtype.isnative and X.flags.aligned) or X.itemsize > 8
-    return is_odd and X.dtype.kind in "iuf" and _is_mapped(X) and not hasattr(X, "mask")
-
-
-def _is_mapped(values: object) -> bool:
-    while isinstance(values, np.ndarray | memoryview):
-        values = values.base if isinstance(values, np.ndarray) else values.obj
-    return isinstance(values, mmap.mmap)

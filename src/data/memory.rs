@@ -26,6 +26,13 @@ pub fn reserved<T>(count: usize) -> Result<Vec<T>> {
     Ok(values)
 }
 
+/// `vec![value; count]`, which fails rather than aborts.
+pub fn filled<T: Clone>(count: usize, value: T) -> Result<Vec<T>> {
+    let mut values = reserved(count)?;
+    values.resize(count, value);
+    Ok(values)
+}
+
 /// Lines of either float type.
 pub(super) enum Lines {
     Heap(Vec<Line<f64>>),

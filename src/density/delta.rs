@@ -4,11 +4,11 @@ use std::sync::Mutex;
 
 use super::metric::{Span, larger, smaller};
 use super::pairs::Pairs;
-use super::points::filled;
 use super::ranks::Ranks;
 use super::space::{Meeting, Others, PointSpace};
 use super::tile::Tile;
 use super::tree::LEAF;
+use crate::data::filled;
 use crate::error::Result;
 use crate::runtime::{chunks, lock};
 use crate::simd::{Lanes, Line, Simd, with_simd};

@@ -24,9 +24,10 @@ mod tree;
 
 use ndarray::ArrayView2;
 
-use self::points::{Point, RowMajor, filled};
+use self::points::{Point, RowMajor};
 use self::ranks::Ranks;
 use self::space::PointSpace;
+use crate::data::filled;
 use crate::error::{Error, Result};
 use crate::runtime::Runtime;
 

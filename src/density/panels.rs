@@ -1,8 +1,8 @@
 //! Keeps the leaves in `f32`, one line a feature, as far as memory allows.
 
 use super::metric::scale_to;
-use super::points::filled;
 use super::tree::{LEAF, Tree};
+use crate::data::filled;
 use crate::error::Result;
 use crate::runtime::Runtime;
 use crate::simd::{Line, rows_to_panel, with_simd};
@@ -11,6 +11,8 @@ use crate::simd::{Line, rows_to_panel, with_simd};
 pub const BLOCK: usize = 64;
 /// Panels are kept up to this size; the others are packed when they are needed.
 const MOST_BYTES: usize = 40 << 20;
+/// What the threads' spare panels and the boxes take of that, which counts in very wide data.
+const WORKING_PANELS: usize = 7;
 /// Panels of so few features are all kept: they are smaller than the outputs.
 const NARROW: usize = 6;
 /// Lines that one task packs.
@@ -35,7 +37,8 @@ pub struct Spare {
 impl Panels {
     pub fn new(tree: &Tree, runtime: &Runtime) -> Result<Self> {
         let width = tree.table.width;
-        let affordable = MOST_BYTES / (width * size_of::<Line<f32>>());
+        let affordable =
+            (MOST_BYTES / (width * size_of::<Line<f32>>())).saturating_sub(WORKING_PANELS);
         let count = if width <= NARROW { tree.leaves() } else { tree.leaves().min(affordable) };
         // Sums of squares of such values stay well inside `f32`.
         let scale = scale_to(44, tree.extent);

@@ -1,6 +1,6 @@
 //! Checks the rows and merges equal ones into weighted points, so that duplicates cost nothing.
 
-use crate::data::reserved;
+use crate::data::filled;
 use crate::error::{Cell, Error, Result};
 use crate::runtime::Runtime;
 
@@ -97,11 +97,4 @@ fn hash(values: &[f64], row: usize) -> Result<u32> {
         salt = salt.wrapping_add(ODD);
     }
     Ok((mix(sum) >> 16) as u32)
-}
-
-/// `vec![value; count]`, which fails rather than aborts.
-pub fn filled<T: Clone>(count: usize, value: T) -> Result<Vec<T>> {
-    let mut values = reserved(count)?;
-    values.resize(count, value);
-    Ok(values)
 }

@@ -1,8 +1,8 @@
 //! Ranks the points by density, descending; ties go by row.
 
-use super::points::filled;
 use super::space::PointSpace;
 use super::tree::LEAF;
+use crate::data::filled;
 use crate::error::Result;
 use crate::simd::Line;
 

@@ -3,10 +3,10 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use super::points::filled;
 use super::space::{Meeting, Others, PointSpace};
 use super::tile::Tile;
 use super::tree::{LEAF, Node, PerNode};
+use crate::data::filled;
 use crate::error::Result;
 use crate::runtime::lock;
 

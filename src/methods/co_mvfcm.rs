@@ -3,8 +3,8 @@
 
 use ndarray::Array2;
 
-use super::co_fkm::Views;
 use super::rules::{normalize, raise_relatively, share_inversely};
+use super::views::Views;
 use super::{Bounds, Context, Entry, Parameters, Preset};
 use crate::data::Space;
 use crate::error::Result;
@@ -58,7 +58,8 @@ impl Method for CoMvfcm {
     }
 
     fn reweigh(&self, model: &mut Model, step: &Step) {
-        let (space, Assignment::Collaborative { views, .. }) = (step.space, &mut model.assignment) else {
+        let (space, Assignment::Collaborative { views, .. }) = (step.space, &mut model.assignment)
+        else {
             unreachable!("a model that this method prepared")
         };
         if self.views.fixed_weights.is_some() || space.width() == 0 {

@@ -43,21 +43,32 @@ impl Method for Frfcm {
         if let Some(k) = space.means.iter().position(|&mean| mean <= 0.0) {
             let problem = "has a mean at or below 0 once scaled, but method \"frfcm\" takes its \
                            logarithm; use scale=\"minmax\"";
-            return Err(Error::Input { row: None, column: space.columns[k], problem: problem.into() });
+            return Err(Error::Input {
+                row: None,
+                column: space.columns[k],
+                problem: problem.into(),
+            });
         }
         let mut model = problem.model(centers, Assignment::Fuzzy { m });
-        set_weights(&mut model, &Array1::from_elem(space.width(), 1.0 / space.width() as f64), space);
+        set_weights(
+            &mut model,
+            &Array1::from_elem(space.width(), 1.0 / space.width() as f64),
+            space,
+        );
         Ok(model)
     }
 
     fn reweigh(&self, model: &mut Model, &Step { moments, space, .. }: &Step) {
-        let (dispersions, rows_a_cluster) = (dispersions(space), space.weight / model.clusters() as f64);
+        let (dispersions, rows_a_cluster) =
+            (dispersions(space), space.weight / model.clusters() as f64);
         let mut losses = moments.scatter(&model.centers, space).sum_axis(Axis(0));
         Zip::from(&mut losses).and(&dispersions).and(weights(model)).for_each(|loss, delta, &w| {
-            let kept = (delta * *loss / rows_a_cluster * space.magnitude).min(f64::MAX) + delta.ln();
+            let kept =
+                (delta * *loss / rows_a_cluster * space.magnitude).min(f64::MAX) + delta.ln();
             *loss = if w > 0.0 { kept } else { f64::INFINITY };
         });
-        let (lowest, live) = (least(&losses), losses.iter().filter(|loss| loss.is_finite()).count());
+        let (lowest, live) =
+            (least(&losses), losses.iter().filter(|loss| loss.is_finite()).count());
         let mut weights = losses.mapv(|loss| (lowest - loss).exp());
         // The largest weight is now 1, and is never dropped.
         let threshold = weights.sum() / (space.weight * live as f64).sqrt();
@@ -68,7 +79,8 @@ impl Method for Frfcm {
 
     fn objective(&self, model: &Model, moments: &Moments, space: &Space) -> f64 {
         let live = weights(model).into_iter().zip(dispersions(space)).filter(|(w, _)| **w > 0.0);
-        let entropy: f64 = live.map(|(w, delta)| w * (w.ln() + delta.ln() - space.magnitude.ln())).sum();
+        let entropy: f64 =
+            live.map(|(w, delta)| w * (w.ln() + delta.ln() - space.magnitude.ln())).sum();
         model.reported(moments.cost.sum()) + space.weight / model.clusters() as f64 * entropy
     }
 }

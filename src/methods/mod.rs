@@ -4,6 +4,7 @@
 
 mod parameters;
 mod rules;
+mod views;
 
 pub use self::vsfcm::untuned::Shapes;
 pub use fcm::Fcm;

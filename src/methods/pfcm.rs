@@ -25,7 +25,11 @@ pub struct Possibilistic {
 }
 
 /// Runs FCM, and takes its centres and its clusters' mean distances.
-pub fn from_fcm(start: Array2<f64>, m: f64, problem: &Problem) -> Result<(Array2<f64>, Array1<f64>)> {
+pub fn from_fcm(
+    start: Array2<f64>,
+    m: f64,
+    problem: &Problem,
+) -> Result<(Array2<f64>, Array1<f64>)> {
     let fcm = problem.solve(&Fcm, start, m)?;
     let spreads = fcm.moments.spreads(&fcm.model);
     Ok((fcm.model.centers, spreads))

@@ -25,7 +25,8 @@ impl Method for Scad2 {
 
     fn reweigh(&self, model: &mut Model, &Step { moments, space, .. }: &Step) {
         let scatter = moments.scatter(&model.centers, space);
-        let weights = weights_from(scatter, model, moments, |_, t| share_inversely(t, self.exponent));
+        let weights =
+            weights_from(scatter, model, moments, |_, t| share_inversely(t, self.exponent));
         set_weights(model, weights, self.exponent, space);
     }
 }

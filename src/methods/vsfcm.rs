@@ -68,7 +68,8 @@ impl Method for Vsfcm {
     /// Eq. 16. By eq. 39 its middle term is `K` times the cost without the separation term.
     fn objective(&self, model: &Model, moments: &Moments, _: &Space) -> f64 {
         let cost = moments.cost.sum();
-        let reward = model.offsets.as_ref().map_or(0.0, |offsets| offsets.dot(&moments.seen_masses()));
+        let reward =
+            model.offsets.as_ref().map_or(0.0, |offsets| offsets.dot(&moments.seen_masses()));
         model.reported(cost + self.penalty * (cost - reward))
     }
 }

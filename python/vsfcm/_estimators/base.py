@@ -15,9 +15,10 @@ from sklearn.base import (
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from vsfcm._arguments import whole_number
-from vsfcm._frames import Names, is_frame
+from vsfcm._frames import is_frame
 from vsfcm._keywords import row_weights
 from vsfcm._lazy import refuse_lazy
+from vsfcm._names import Names
 from vsfcm._predict import predict
 from vsfcm._result import Result
 

@@ -10,7 +10,8 @@ import numpy as np
 from vsfcm._call import Progress
 from vsfcm._estimators.base import FuzzyClusterer
 from vsfcm._fit import fit_multiview
-from vsfcm._frames import Names, column_names, find_columns, is_frame, take_columns
+from vsfcm._frames import column_names, is_frame, take_columns
+from vsfcm._names import Names, find_columns
 from vsfcm._result import Result
 
 

@@ -20,7 +20,7 @@ fn models(centers: Array2<f64>) -> Vec<(&'static str, Model)> {
     vec![
         ("m=2", fuzzy.clone()),
         ("m=1.3", model(Assignment::Fuzzy { m: 1.3 })),
-        ("feature weights", Model { feature_weights: weights.clone(), weights, ..fuzzy }),
+        ("feature weights", Model { sums_squares: true, weights, ..fuzzy }),
         ("views, shared", two_views(0.5)),
         ("views, separate", two_views(0.25)),
     ]

@@ -35,7 +35,7 @@ fn the_pass_agrees_with_scalar_loops_on_every_level() {
             [single.clone(), random(c), random(c)].map(|a| a.mapv(f64::from));
         for weights in [None, Some(weights)] {
             let plain = Model::new(centers.clone(), Assignment::Fuzzy { m }, 1.0);
-            let model = Model { weights, feature_weights: Some(centers.clone()), ..plain };
+            let model = Model { weights, sums_squares: true, ..plain };
             let (first, second, cost) = plain_moments(&rows, &model);
             for (table, tolerance) in
                 [(Table::of(rows.view()), 1e-11), (Table::of(single.view()), 1e-4)]

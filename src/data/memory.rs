@@ -33,8 +33,8 @@ pub fn filled<T: Clone>(count: usize, value: T) -> Result<Vec<T>> {
     Ok(values)
 }
 
-/// Lines of either float type.
-pub(super) enum Lines {
+/// Lines of either float type. Many get their own pages, which go straight back to the system.
+pub enum Lines {
     Heap(Vec<Line<f64>>),
     Mapped(MmapMut),
 }
@@ -53,6 +53,11 @@ impl Lines {
         Ok(Self::Mapped(map))
     }
 
+    pub fn count(&self) -> usize {
+        self.get::<f64>().len()
+    }
+
+    #[inline(always)]
     pub fn get<F: Real>(&self) -> &[Line<F>] {
         match self {
             Self::Heap(lines) => bytemuck::cast_slice(lines),
@@ -60,6 +65,7 @@ impl Lines {
         }
     }
 
+    #[inline(always)]
     pub fn get_mut<F: Real>(&mut self) -> &mut [Line<F>] {
         match self {
             Self::Heap(lines) => bytemuck::cast_slice_mut(lines),

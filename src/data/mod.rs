@@ -22,7 +22,7 @@ pub use encoded::Encoded;
 pub use extremes::MOST_EXTREMES;
 pub use filler::Filler;
 pub use findings::Findings;
-pub use memory::{filled, reserved, zeros};
+pub use memory::{Lines, filled, reserved, zeros};
 pub use reader::{Reader, Tile};
 pub use rows::{Rows, Work};
 pub use sample::{Draw, Sample};

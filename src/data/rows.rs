@@ -3,8 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::memory::Lines;
-use super::{Filler, Scaler, Scaling, Table};
+use super::{Filler, Lines, Scaler, Scaling, Table};
 use crate::error::Result;
 use crate::runtime::{Runtime, chunks, even_ranges};
 use crate::simd::{Line, Real};

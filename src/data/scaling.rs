@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -126,9 +126,9 @@ impl Scaling {
     }
 
     /// A table over the live features, with a column of zeros put back for each constant one.
-    pub fn widened(&self, live: ArrayView2<f64>) -> Array2<f64> {
+    pub fn widened(&self, live: Array2<f64>) -> Array2<f64> {
         if live.ncols() == self.columns.len() {
-            return live.to_owned();
+            return live;
         }
         let mut table = Array2::zeros((live.nrows(), self.columns.len()));
         for (mut row, values) in table.rows_mut().into_iter().zip(live.rows()) {
@@ -138,7 +138,7 @@ impl Scaling {
     }
 
     /// Points of the kernels' space in the input's units (after row scaling, in those).
-    pub fn unscaled(&self, points: ArrayView2<f64>) -> Array2<f64> {
+    pub fn unscaled(&self, points: Array2<f64>) -> Array2<f64> {
         let mut points = self.widened(points);
         for point in points.rows_mut() {
             point.into_iter().zip(&self.columns).for_each(|(x, column)| *x = column.unscaled(*x));

@@ -5,17 +5,18 @@ use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
+use super::Lines;
 use crate::simd::{Line, Real};
 
 /// A thread keeps this many buffers, of two megabytes in all.
 const MOST_KEPT: usize = 8;
 const MOST_KEPT_LINES: usize = 1 << 13;
 
-thread_local!(static SPARE: RefCell<Vec<Vec<Line<f64>>>> = const { RefCell::new(Vec::new()) });
+thread_local!(static SPARE: RefCell<Vec<Lines>> = const { RefCell::new(Vec::new()) });
 
 /// Lines that start out holding anything.
 pub struct Scratch<F> {
-    lines: Vec<Line<f64>>,
+    lines: Lines,
     count: usize,
     float: PhantomData<F>,
 }
@@ -23,23 +24,23 @@ pub struct Scratch<F> {
 impl<F> Scratch<F> {
     pub fn new(count: usize) -> Self {
         let kept = SPARE.with_borrow_mut(|spare| {
-            let place = spare.iter().rposition(|lines| lines.len() >= count)?;
+            let place = spare.iter().rposition(|lines| lines.count() >= count)?;
             Some(spare.remove(place))
         });
-        let lines = kept.unwrap_or_else(|| Line::zeros(count));
+        let lines = kept.unwrap_or_else(|| Lines::new(count).expect("room for a tile"));
         Self { lines, count, float: PhantomData }
     }
 }
 
 impl<F> Drop for Scratch<F> {
     fn drop(&mut self) {
-        if self.lines.len() <= MOST_KEPT_LINES {
+        if self.lines.count() < MOST_KEPT_LINES {
             SPARE.with_borrow_mut(|spare| {
                 // Longest first, so that the last one that is long enough wastes least.
-                let place = spare.partition_point(|lines| lines.len() > self.lines.len());
-                spare.insert(place, std::mem::take(&mut self.lines));
+                let place = spare.partition_point(|lines| lines.count() > self.lines.count());
+                spare.insert(place, std::mem::replace(&mut self.lines, Lines::Heap(Vec::new())));
                 spare.truncate(MOST_KEPT);
-                while spare.iter().map(Vec::len).sum::<usize>() > MOST_KEPT_LINES {
+                while spare.iter().map(Lines::count).sum::<usize>() > MOST_KEPT_LINES {
                     spare.remove(0);
                 }
             });
@@ -52,13 +53,13 @@ impl<F: Real> Deref for Scratch<F> {
 
     #[inline(always)]
     fn deref(&self) -> &[Line<F>] {
-        bytemuck::cast_slice(&self.lines[..self.count])
+        &self.lines.get()[..self.count]
     }
 }
 
 impl<F: Real> DerefMut for Scratch<F> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [Line<F>] {
-        bytemuck::cast_slice_mut(&mut self.lines[..self.count])
+        &mut self.lines.get_mut()[..self.count]
     }
 }

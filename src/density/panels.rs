@@ -2,7 +2,7 @@
 
 use super::metric::scale_to;
 use super::tree::{LEAF, Tree};
-use crate::data::filled;
+use crate::data::{Lines, Scratch};
 use crate::error::Result;
 use crate::runtime::Runtime;
 use crate::simd::{Line, rows_to_panel, with_simd};
@@ -11,8 +11,6 @@ use crate::simd::{Line, rows_to_panel, with_simd};
 pub const BLOCK: usize = 64;
 /// Panels are kept up to this size; the others are packed when they are needed.
 const MOST_BYTES: usize = 40 << 20;
-/// What the threads' spare panels and the boxes take of that, which counts in very wide data.
-const WORKING_PANELS: usize = 7;
 /// Panels of so few features are all kept: they are smaller than the outputs.
 const NARROW: usize = 6;
 /// Lines that one task packs.
@@ -24,45 +22,49 @@ pub struct Panels {
     /// The first point of each leaf, from which its panel is measured.
     pub origins: Vec<f64>,
     /// The first leaves.
-    kept: Vec<Line<f32>>,
+    kept: Lines,
+    kept_leaves: usize,
 }
 
 /// One thread's room for a leaf that is not kept.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Spare {
     leaf: Option<usize>,
-    panel: Vec<Line<f32>>,
+    panel: Option<Scratch<f32>>,
 }
 
 impl Panels {
     pub fn new(tree: &Tree, runtime: &Runtime) -> Result<Self> {
         let width = tree.table.width;
-        let affordable =
-            (MOST_BYTES / (width * size_of::<Line<f32>>())).saturating_sub(WORKING_PANELS);
+        let affordable = MOST_BYTES / (width * size_of::<Line<f32>>());
         let count = if width <= NARROW { tree.leaves() } else { tree.leaves().min(affordable) };
         // Sums of squares of such values stay well inside `f32`.
         let scale = scale_to(44, tree.extent);
-        let mut kept = filled(count * width, Line::filled(0.0))?;
+        let mut kept = Lines::new(count * width)?;
         let share = PACKED_LINES.div_ceil(width);
-        runtime.map(kept.chunks_mut(share * width).enumerate(), |(part, lines)| {
-            let leaves = lines.chunks_mut(width).zip(part * share..);
-            leaves.for_each(|(panel, leaf)| pack(tree, scale, leaf, panel));
-            Ok(())
-        })?;
+        runtime.map(
+            kept.get_mut()[..count * width].chunks_mut(share * width).enumerate(),
+            |(part, lines)| {
+                let leaves = lines.chunks_mut(width).zip(part * share..);
+                leaves.for_each(|(panel, leaf)| pack(tree, scale, leaf, panel));
+                Ok(())
+            },
+        )?;
         let origins =
             (0..tree.leaves()).flat_map(|leaf| tree.values(leaf * LEAF)).copied().collect();
-        Ok(Self { scale, origins, kept })
+        Ok(Self { scale, origins, kept, kept_leaves: count })
     }
 
     pub fn get<'a>(&'a self, tree: &Tree, leaf: usize, spare: &'a mut Spare) -> &'a [Line<f32>] {
         let width = tree.table.width;
-        if let Some(panel) = self.kept.get(leaf * width..(leaf + 1) * width) {
-            return panel;
-        } else if spare.leaf.replace(leaf) != Some(leaf) {
-            spare.panel.resize(width, Line::filled(0.0));
-            pack(tree, self.scale, leaf, &mut spare.panel);
+        if leaf < self.kept_leaves {
+            return &self.kept.get()[leaf * width..][..width];
         }
-        &spare.panel
+        let panel = spare.panel.get_or_insert_with(|| Scratch::new(width));
+        if spare.leaf.replace(leaf) != Some(leaf) {
+            pack(tree, self.scale, leaf, panel);
+        }
+        panel
     }
 }
 

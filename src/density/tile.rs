@@ -32,7 +32,7 @@ pub struct Tile<'a> {
     unchecked_features: usize,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct Walker {
     leaf: Option<usize>,
     norms: Option<Norms>,
@@ -48,7 +48,7 @@ impl<'a> Tile<'a> {
             squares: Scratch::new(LEAF),
             slack: Slack::default(),
             extremes: [Span { near: 0.0, far: 0.0 }; 2],
-            walkers: vec![Walker::default(); walkers],
+            walkers: (0..walkers).map(|_| Walker::default()).collect(),
             spare: Spare::default(),
             shifted: Scratch::new(space.tree.table.width.min(BLOCK)),
             unchecked_features: 0,

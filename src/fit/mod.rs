@@ -81,7 +81,7 @@ pub fn fit(source: &mut dyn Source, settings: Settings, runtime: &Runtime) -> Re
     solution.model.renumber(&order);
     let model = solution.model;
 
-    let mut centers = scaling.unscaled(model.centers.view());
+    let mut centers = scaling.unscaled(model.centers.clone());
     start::restore_viewpoints(&mut centers, &settings, &scaling);
     let deviations = space.variances.mapv(|variance| variance.sqrt().max(f64::MIN_POSITIVE));
     let mut parameters = settings.parameters;
@@ -92,7 +92,7 @@ pub fn fit(source: &mut dyn Source, settings: Settings, runtime: &Runtime) -> Re
     Ok(Fit {
         centers,
         feature_weights: feature_weights(&model, &scaling, &space),
-        contrasts: scaling.widened((&model.centers / &deviations).view()),
+        contrasts: scaling.widened(&model.centers / &deviations),
         view_weights: model.assignment.collaboration().map_or(vec![], |v| v.weights.clone()),
         history: solution.history,
         converged: solution.converged,
@@ -111,7 +111,7 @@ pub fn fit(source: &mut dyn Source, settings: Settings, runtime: &Runtime) -> Re
 fn feature_weights(model: &Model, scaling: &Scaling, space: &Space) -> Array2<f64> {
     let even = || Array2::ones((model.clusters(), space.width()));
     let learned = model.feature_weights.as_ref().or(model.weights.as_ref());
-    let mut weights = scaling.widened(learned.cloned().unwrap_or_else(even).view());
+    let mut weights = scaling.widened(learned.cloned().unwrap_or_else(even));
     for columns in scaling.input_ranges() {
         for mut row in weights.slice_axis_mut(Axis(1), columns.into()).rows_mut() {
             match row.sum() {

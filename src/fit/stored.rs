@@ -37,8 +37,16 @@ impl From<Predictor> for Stored {
         let mut stored = Self::default();
         stored.put_scaling(&scaling);
         // No `..`: a new field must be given a place in the format, or be left out on purpose.
-        let Model { centers, weights, offsets, unit, assignment, feature_weights: _, reference: _ } =
-            model;
+        let Model {
+            centers,
+            weights,
+            offsets,
+            unit,
+            assignment,
+            feature_weights: _,
+            sums_squares: _,
+            reference: _,
+        } = model;
         stored.put("centers", centers);
         weights.into_iter().for_each(|weights| stored.put("distance_weights", weights));
         offsets.into_iter().for_each(|offsets| stored.put("offsets", offsets));
@@ -71,6 +79,7 @@ impl TryFrom<Stored> for Predictor {
             unit: stored.number("distance_unit", AT_LEAST_ZERO)?,
             assignment: stored.take_assignment(scaling.views.len(), &typicality)?,
             feature_weights: None,
+            sums_squares: false,
             reference: None,
         };
         match stored.0.keys().next() {

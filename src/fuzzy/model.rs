@@ -12,8 +12,10 @@ pub struct Model {
     /// What a `D` of 1 is in the units that are reported. May be infinite or zero.
     pub unit: f64,
     pub assignment: Assignment,
-    /// The papers' `w`, with rows summing to 1, for methods that learn it. Passes then sum `S2`.
+    /// The papers' `w`, with rows summing to 1, for methods that learn it.
     pub feature_weights: Option<Array2<f64>>,
+    /// Whether passes sum `S2`, from which weights are learned.
+    pub sums_squares: bool,
     /// The point that a separation term pushes centres away from.
     pub reference: Option<Array1<f64>>,
 }
@@ -126,7 +128,16 @@ impl Model {
     pub fn new(centers: Array2<f64>, assignment: Assignment, magnitude: f64) -> Self {
         let (weights, offsets, feature_weights, reference) = (None, None, None, None);
         let unit = magnitude * magnitude;
-        Self { centers, weights, offsets, unit, assignment, feature_weights, reference }
+        Self {
+            centers,
+            weights,
+            offsets,
+            unit,
+            assignment,
+            feature_weights,
+            sums_squares: false,
+            reference,
+        }
     }
 
     pub fn crisp(centers: Array2<f64>) -> Self {

@@ -20,7 +20,7 @@ pub struct Moments {
     pub observed: Option<Array2<f64>>,
     /// `S1 = sum_j p_ij x_jk`
     pub first: Array2<f64>,
-    /// `S2 = sum_j p_ij x_jk^2`, for models with feature weights.
+    /// `S2 = sum_j p_ij x_jk^2`, if the model asks for it.
     pub second: Option<Array2<f64>>,
     /// The part of the objective that the assignment adds to the cost.
     pub penalty: f64,
@@ -39,7 +39,7 @@ impl Moments {
             cost: Array2::zeros((model.assignment.factors().len(), model.clusters())),
             observed: gaps.then(table),
             first: table(),
-            second: model.feature_weights.is_some().then(table),
+            second: model.sums_squares.then(table),
             penalty: 0.0,
             confidence: 0.0,
             epsilon: F::EPSILON,
@@ -119,7 +119,7 @@ impl Moments {
     /// `T_ik`, the scatter about `centers`, as if there were no gaps: they must not pass for
     /// compactness. A feature that a cluster never saw gets the whole data's variance.
     pub fn scatter(&self, centers: &Array2<f64>, space: &Space) -> Array2<f64> {
-        let mut scatter = self.second.clone().expect("models with feature weights get S2");
+        let mut scatter = self.second.clone().expect("a model that sums squares");
         Zip::from(&mut scatter)
             .and(&self.first)
             .and(centers)

@@ -49,7 +49,8 @@ impl Method for Frfcm {
                 problem: problem.into(),
             });
         }
-        let mut model = problem.model(centers, Assignment::Fuzzy { m });
+        let mut model =
+            Model { sums_squares: true, ..problem.model(centers, Assignment::Fuzzy { m }) };
         set_weights(
             &mut model,
             &Array1::from_elem(space.width(), 1.0 / space.width() as f64),

@@ -45,6 +45,7 @@ pub fn set_weights(model: &mut Model, weights: Array2<f64>, exponent: f64, space
     let values = powers.as_slice_memory_order_mut().expect("contiguous");
     model.unit = raise_relatively(values, exponent, space);
     (model.weights, model.feature_weights) = (Some(powers), Some(weights));
+    model.sums_squares = true;
 }
 
 /// Starts every feature weight at `1 / d`.

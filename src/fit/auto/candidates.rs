@@ -40,7 +40,7 @@ const SEARCHES: [Search; 5] =
 
 /// Few enough rows to hold the distances of all their pairs.
 pub struct Survey<'a> {
-    pub graph: Graph,
+    graph: Graph,
     sample: &'a Sample,
     distinct: Distinct,
     rows: Rows<'a>,
@@ -68,15 +68,15 @@ impl<'a> Survey<'a> {
         Ok(Self { graph, sample, distinct, rows, squares, clusters, shaped, space, runtime })
     }
 
-    /// Distinct partitions, without empty clusters.
-    pub fn partitions(&self, rng: &mut Rng) -> Result<Vec<Partition>> {
+    /// Distinct partitions without empty clusters, and the graph by which to judge them.
+    pub fn partitions(self, rng: &mut Rng) -> Result<(Vec<Partition>, Graph)> {
         let tasks = SEARCHES.map(|search| (search, rng.fork())).into_iter();
         let found = self.runtime.map(tasks, |(search, mut rng)| self.search(search, &mut rng))?;
         let mut partitions = Vec::new();
         for partition in found.into_iter().flatten() {
             add_if_new(&mut partitions, partition, self.clusters);
         }
-        Ok(partitions)
+        Ok((partitions, self.graph))
     }
 
     fn search(&self, search: Search, rng: &mut Rng) -> Result<Vec<Partition>> {

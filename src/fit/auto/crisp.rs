@@ -135,8 +135,7 @@ impl Form<'_> {
                 let misfit = shares.dot(&(spreads + &offsets)) / space.width() as f64;
                 let least = offsets.fold(f64::INFINITY, |least, &offset| least.min(offset));
                 (model.weights, model.offsets) = (Some(weights), Some(offsets - least));
-                // Any feature weights make the next pass sum squares.
-                model.feature_weights = Some(variances);
+                model.sums_squares = true;
                 misfit
             }
         };

@@ -40,11 +40,16 @@ impl Residuals {
     }
 
     fn variances(&self) -> Array1<f64> {
-        self.0.pow2().sum_axis(Axis(0))
+        let mut sums = Array1::zeros(self.0.ncols());
+        for row in self.0.rows() {
+            sums.zip_mut_with(&row, |sum, x| *sum += x * x);
+        }
+        sums
     }
 
     fn squared_covariances(&self) -> f64 {
         let narrow = if self.0.ncols() > self.0.nrows() { self.0.view() } else { self.0.t() };
-        narrow.dot(&narrow.t()).pow2().sum()
+        let products = narrow.dot(&narrow.t());
+        products.flatten().dot(&products.flatten())
     }
 }

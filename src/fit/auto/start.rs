@@ -37,8 +37,7 @@ pub fn best(data: Data, pilot: &Pilot, settings: &Settings, rng: &mut Rng) -> Re
         Some(fitted) => fitted,
         None => {
             let draw = seeding::plus_plus(&pilot.filled, clusters, rng, runtime)?;
-            // Any feature weights make the first pass sum squares.
-            let first = Model { feature_weights: Some(draw.clone()), ..Model::crisp(draw.clone()) };
+            let first = Model { sums_squares: shaped, ..Model::crisp(draw.clone()) };
             let Some(fitted) = form.refine(&rows, first, runtime)? else {
                 return Ok(Model::crisp(draw));
             };
@@ -73,7 +72,7 @@ fn surveyed(
     }
     let survey =
         Survey::new(&sample, distinct, clusters, matches!(form, Form::Shaped(..)), space, runtime)?;
-    let partitions = survey.partitions(rng)?;
+    let (partitions, graph) = survey.partitions(rng)?;
     rows.pack::<f64>(runtime)?;
     let refine = |partition: &Vec<i64>| {
         let first = form.of_labels(sample.rows.view(), &sample.weights, partition, clusters);
@@ -92,7 +91,7 @@ fn surveyed(
     let residuals = Residuals::new(&sample, labels, &likeliest.model.centers);
     let cut_weight = residuals.redundancy(&space.steps, freedom(pilot, clusters));
     let scored = ends.into_iter().map(|(fitted, labels)| {
-        (fitted.misfit + cut_weight * survey.graph.normalized_cut(&labels, clusters), fitted)
+        (fitted.misfit + cut_weight * graph.normalized_cut(&labels, clusters), fitted)
     });
     Ok(scored.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, fitted)| fitted))
 }

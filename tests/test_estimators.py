@@ -132,3 +132,12 @@ def test_wrong_views_are_explained(iris):
         CoMVFCM(views=[[0], ["a"]]).fit(iris[0])
     with pytest.raises(TypeError, match="n_clusters must be an integer"):
         CoMVFCM(2.5).fit([iris[0]])
+
+
+@pytest.mark.parametrize("collaboration", [0.2, "auto"])
+def test_the_score_sums_memberships_and_distances(simd_level, iris, collaboration):
+    X = iris[0].copy()
+    X[::7, 1] = X[3] = np.nan
+    model = CoMVFCM(views=[[0, 1], [2, 3]], collaboration=collaboration, m=1.4, missing="ignore")
+    costs = model.fit(X).predict_proba(X) ** 1.4 * model.transform(X)
+    assert model.score(X) == pytest.approx(-costs.sum(), rel=1e-12)

@@ -131,3 +131,12 @@ def test_the_training_rows_need_no_second_table_of_memberships():
     edited = metrics.evaluate(result, X)["partition_entropy"]
     assert edited == metrics.partition_entropy(result.predict_proba(X))
     assert edited < indices["partition_entropy"]
+
+
+def test_rows_without_any_value_are_left_out(iris):
+    X, _ = iris
+    result = vsfcm.fit(X, 3, missing="ignore")
+    padded = np.insert(X, [0, 70], np.nan, axis=0)
+    assert metrics.evaluate(result, padded) == pytest.approx(metrics.evaluate(result, X))
+    with pytest.raises(ValueError, match="wholly missing"):
+        metrics.evaluate(result, padded[:1])

@@ -74,3 +74,9 @@ def test_a_row_far_from_a_sample_of_identical_rows_keeps_its_distance():
     X[500] = 3, 4, 0
     places = sammon(X, sample_size=3)
     assert np.linalg.norm(places[500] - places[0]) == pytest.approx(5)
+
+
+def test_too_many_landmarks_to_keep_their_distances_take_the_same_step():
+    X = np.random.default_rng(0).normal(size=(2060, 3)) * [3, 2, 1]
+    expected = plain_step(X, sammon(X, max_iter=0, sample_size=None))
+    np.testing.assert_allclose(sammon(X, max_iter=1, sample_size=None), expected, atol=1e-6)

@@ -141,25 +141,32 @@ fn gather<T: Number, F: Real>(
     staging: &mut Vec<F>,
     lines: &mut [Line<F>],
 ) {
-    let (width, block) = (lines.len(), array.slice_axis(Axis(0), rows.clone().into()));
+    let (width, cells) = (lines.len(), rows.len() * lines.len());
     let whole = array.as_slice().map(|values| &values[rows.start * width..]);
-    let by_rows = whole.is_some() || (width >= LEAST_STAGED && array.stride_of(Axis(1)) == 1);
-    if width == 1 || !by_rows {
-        return with_simd!(level, _simd => for (line, column) in lines.iter_mut().zip(block.columns()) {
-            convert_strided(column, line);
-        });
-    } else if let Some(values) = whole.filter(|_| TypeId::of::<T>() == TypeId::of::<F>()) {
-        return transpose(level, bytemuck::cast_slice(values), lines);
+    let block = || array.slice_axis(Axis(0), rows.clone().into());
+    match (whole, &mut *lines) {
+        (Some(values), [line]) => with_simd!(level, _simd => convert(&values[..cells], line)),
+        (Some(values), _) if TypeId::of::<T>() == TypeId::of::<F>() => {
+            transpose(level, bytemuck::cast_slice(values), lines);
+        }
+        (None, _) if width < LEAST_STAGED || array.stride_of(Axis(1)) != 1 => {
+            let block = block();
+            with_simd!(level, _simd => for (line, column) in lines.iter_mut().zip(block.columns()) {
+                convert_strided(column, line);
+            });
+        }
+        _ => {
+            // Whole vectors can then be read from the last row too.
+            staging.resize(staging.len().max(cells + F::ROWS), F::of(0.0));
+            with_simd!(level, _simd => match whole {
+                Some(values) => convert(&values[..cells], staging),
+                None => for (row, out) in block().rows().into_iter().zip(staging.chunks_mut(width)) {
+                    convert_strided(row, out);
+                },
+            });
+            transpose(level, staging, lines);
+        }
     }
-    // Whole vectors can then be read from the last row too.
-    staging.resize(staging.len().max(block.len() + F::ROWS), F::of(0.0));
-    with_simd!(level, _simd => match whole {
-        Some(values) => convert(&values[..block.len()], staging),
-        None => for (row, out) in block.rows().into_iter().zip(staging.chunks_mut(width)) {
-            convert_strided(row, out);
-        },
-    });
-    transpose(level, staging, lines);
 }
 
 #[inline(always)]

@@ -23,10 +23,8 @@ def seconds_an_iteration(X, start, m, iterations):
 
     calls = {
         "tribble-clustering": tribble,
+        "fuzzy-c-means": fuzzy_c_means_package,
         "scikit-fuzzy": lambda: skfuzzy.cmeans(X.T, c, m, error=0, maxiter=iterations),
     }
-    # It forms an n x c x d array.
-    if X.size * c <= 3e8:
-        calls["fuzzy-c-means"] = fuzzy_c_means_package
     times = best_times(calls, seconds=0.2, rounds=2 if X.size < 1e5 else 1)
     return {name: time / done.get(name, iterations) for name, time in times.items()}

@@ -159,7 +159,7 @@ def test_wide_distances_keep_their_digits_near_a_center(simd_level, method, dtyp
     assert_allclose(result.distances(X)[:-4], expected[:-4], rtol=1e-3)
 
 
-@pytest.mark.parametrize("shape", [(60_000, 3, 5), (3_000, 130, 9)])
+@pytest.mark.parametrize("shape", [(60_000, 3, 5), (3_000, 130, 9), (600, 530, 27)])
 def test_many_chunks_agree_with_the_reference(simd_level, shape):
     n, d, c = shape
     X = np.random.default_rng(0).normal(size=(n, d)) + np.arange(n)[:, None] % 3

@@ -24,7 +24,7 @@ pub use filler::Filler;
 pub use findings::Findings;
 pub use memory::{Lines, filled, reserved, zeros};
 pub use reader::{Reader, Tile};
-pub use rows::{Rows, Work};
+pub use rows::{MOST_PANELS, Rows, Work};
 pub use sample::{Draw, Sample};
 pub use scaler::Scaler;
 pub use scaling::{Column, Logarithm, RowScaling, Scaling, ViewScaling};

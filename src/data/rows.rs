@@ -11,7 +11,7 @@ use crate::simd::{Line, Real};
 /// A packed copy this small is always worth keeping.
 const SMALL_COPY: usize = 48 << 20;
 /// More panels a tile spread the cost of summing across lanes, until the tile outgrows the cache.
-const MOST_PANELS: usize = 8;
+pub const MOST_PANELS: usize = 8;
 const MOST_TILE_LINES: usize = 1 << 12;
 
 /// A table as the kernels see it.

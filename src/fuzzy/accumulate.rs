@@ -16,6 +16,9 @@ use crate::simd::{
 
 /// Features summed at once.
 const FEATURES: usize = 4;
+/// A patch of sums. Its values and weights stay in cache however many there are of either.
+const PATCH_FEATURES: usize = 128;
+const PATCH_CLUSTERS: usize = 12;
 
 /// What is summed for a value `x`.
 trait Summand {
@@ -121,17 +124,29 @@ impl<F: Real> Weighed<'_, F> {
     fn add<T: Summand>(&self, level: Level, sums: &mut Array2<f64>) {
         let clusters = sums.nrows();
         let sums = sums.as_slice_mut().expect("contiguous");
-        with_simd!(level, simd => self.add_blocks::<_, T>(simd, clusters, sums));
+        with_simd!(level, simd => for start in self.features.clone().step_by(PATCH_FEATURES) {
+            let features = start..self.features.end.min(start + PATCH_FEATURES);
+            for first in (0..clusters).step_by(PATCH_CLUSTERS) {
+                let clusters = first..clusters.min(first + PATCH_CLUSTERS);
+                self.add_patch::<_, T>(simd, clusters, features.clone(), sums);
+            }
+        });
     }
 
     #[inline(always)]
-    fn add_blocks<S: Simd, T: Summand>(&self, simd: S, clusters: usize, sums: &mut [f64]) {
+    fn add_patch<S: Simd, T: Summand>(
+        &self,
+        simd: S,
+        clusters: Range<usize>,
+        features: Range<usize>,
+        sums: &mut [f64],
+    ) {
         let mut ahead = self.tile.ahead.get();
         let most = if has_many_registers::<S>() { 4 } else { 3 };
-        for k in self.features.clone().step_by(FEATURES) {
-            let mut i = 0;
-            while i < clusters {
-                let (count, ahead) = (group_size(clusters - i, most), &mut ahead);
+        for k in features.step_by(FEATURES) {
+            let mut i = clusters.start;
+            while i < clusters.end {
+                let (count, ahead) = (group_size(clusters.end - i, most), &mut ahead);
                 match count {
                     1 => self.add_block::<S, T, 1, FEATURES>(simd, i, k, ahead, sums),
                     2 => self.add_block::<S, T, 2, { 2 * FEATURES }>(simd, i, k, ahead, sums),

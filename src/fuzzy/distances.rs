@@ -59,22 +59,18 @@ impl<F: Real> Metric<F> {
 
     /// Ticks `tile.ahead` once for each cluster, feature and vector step.
     pub fn measure(&self, level: Level, tile: &Tile<F>, distances: &mut Distances<F>) {
+        let Distances { lines, per_panel, coverage } = distances;
         with_simd!(level, simd => {
-            let mut ahead = tile.ahead.get();
-            let panels = distances.lines.chunks_exact_mut(distances.per_panel).take(tile.panels());
-            for (index, out) in panels.enumerate() {
-                let panel = tile.panel(index);
-                for (set, block) in self.blocks.iter().enumerate() {
-                    let out = &mut out[set * self.clusters..][..self.clusters];
-                    block.measure(simd, &panel[block.features.clone()], &mut ahead, out);
-                }
-                if let Some(coverage) = &mut distances.coverage {
-                    count_gaps(simd, panel, &mut coverage[index]);
+            for (set, block) in self.blocks.iter().enumerate() {
+                block.measure(simd, tile, &mut lines[set * self.clusters..], *per_panel);
+            }
+            for (index, out) in lines.chunks_exact_mut(*per_panel).take(tile.panels()).enumerate() {
+                if let Some(coverage) = coverage {
+                    count_gaps(simd, tile.panel(index), &mut coverage[index]);
                     make_up_for_gaps(simd, tile.width, &mut coverage[index], out);
                 }
                 self.add_offsets(out);
             }
-            tile.ahead.set(ahead);
         });
     }
 

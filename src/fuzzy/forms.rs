@@ -5,16 +5,17 @@ use std::ops::Range;
 use ndarray::Array2;
 
 use super::Model;
+use crate::data::{MOST_PANELS, Tile};
 use crate::simd::sweep::{
     Partial, Product, Squared, Stretched, Term, Weighted, group_size, squared_norms, sweep,
     sweep_ahead, sweep_along,
 };
-use crate::simd::{Ahead, Lanes, Level, Line, Real, Simd, has_many_registers, steps, with_simd};
+use crate::simd::{Lanes, Level, Line, Real, Simd, has_many_registers, steps, with_simd};
 
 /// From this many features and clusters on, the cheaper forms repay preparing and checking them.
 const WIDE: usize = 16;
 const MANY: usize = 4;
-/// Features taken at a time: their lines stay in cache while all the centres pass.
+/// Features taken at a time: a few centres' coefficients stay in cache while the panels pass.
 const SPAN: usize = 512;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -30,6 +31,7 @@ enum Form {
 /// The features that one set of distances sums over, with a row of coefficients a cluster.
 pub(super) struct Block<F> {
     pub features: Range<usize>,
+    clusters: usize,
     form: Form,
     centers: Vec<F>,
     weights: Vec<F>,
@@ -62,7 +64,8 @@ impl<F: Real> Block<F> {
             None => vec![F::of(1.0); if gaps { centers.len() } else { 0 }],
         };
         let (stretched, norms) = Default::default();
-        let mut block = Self { features, form, centers, weights, stretched, norms };
+        let mut block =
+            Self { features, clusters: model.clusters(), form, centers, weights, stretched, norms };
         with_simd!(level, simd => block.prepare_cheaper_form(simd));
         block
     }
@@ -87,45 +90,46 @@ impl<F: Real> Block<F> {
         }
     }
 
-    /// Writes a line a cluster.
+    /// Writes a line a cluster for each panel, `stride` lines apart.
     #[inline(always)]
-    pub fn measure<S: Simd>(
-        &self,
-        simd: S,
-        panel: &[Line<F>],
-        ahead: &mut Ahead,
-        out: &mut [Line<F>],
-    ) {
-        let Self { centers, weights, stretched: [shifts, roots], .. } = self;
+    pub fn measure<S: Simd>(&self, simd: S, tile: &Tile<F>, out: &mut [Line<F>], stride: usize) {
+        let Self { centers, weights, stretched: [shifts, roots], clusters, .. } = self;
         // Below this share of `|v|^2`, the expanded form has lost too many digits.
         let doubt = if size_of::<F>() == 4 { 1.0 / 256.0 } else { 1e-4 };
-        match self.form {
-            Form::Squared => sweep_all::<S, F, Squared>(simd, panel, [centers; 2], ahead, out),
-            Form::Weighted => {
-                sweep_all::<S, F, Weighted>(simd, panel, [centers, weights], ahead, out)
-            }
-            Form::Partial => {
-                sweep_all::<S, F, Partial>(simd, panel, [centers, weights], ahead, out)
-            }
-            Form::Expanded => {
-                let mut row_norms = Line::filled(0.0);
-                for span in spans(panel) {
-                    span.sweep::<S, Product>(simd, [centers; 2], ahead, out);
-                    for step in 0..steps(simd) {
-                        squared_norms(simd, span.lines(), step).add_to(&mut row_norms, step);
+        let mut row_norms = None;
+        // One span even without features, so that the sums are written.
+        for span in 0..self.features.len().div_ceil(SPAN).max(1) {
+            let own = span * SPAN..self.features.len().min((span + 1) * SPAN);
+            let mut span = Span { block: self, tile, own, out, stride };
+            match self.form {
+                Form::Squared => span.sweep::<S, Squared>(simd, [centers; 2]),
+                Form::Weighted => span.sweep::<S, Weighted>(simd, [centers, weights]),
+                Form::Partial => span.sweep::<S, Partial>(simd, [centers, weights]),
+                Form::Stretched => span.sweep::<S, Stretched>(simd, [shifts, roots]),
+                Form::Expanded => {
+                    span.sweep::<S, Product>(simd, [centers; 2]);
+                    let norms = row_norms.get_or_insert([Line::filled(0.0); MOST_PANELS]);
+                    for (panel, norms) in norms[..tile.panels()].iter_mut().enumerate() {
+                        for step in 0..steps(simd) {
+                            squared_norms(simd, span.lines(panel), step).add_to(norms, step);
+                        }
                     }
                 }
+            }
+        }
+        for (index, out) in out.chunks_mut(stride).take(tile.panels()).enumerate() {
+            let (panel, out) = (&tile.panel(index)[self.features.clone()], &mut out[..*clusters]);
+            if let Some(row_norms) = &row_norms {
                 for (line, &norm) in out.iter_mut().zip(&self.norms) {
                     for step in 0..steps(simd) {
-                        let norms = Lanes::load(simd, &row_norms, step) + Lanes::of(simd, norm);
+                        let norms =
+                            Lanes::load(simd, &row_norms[index], step) + Lanes::of(simd, norm);
                         let product = Lanes::load(simd, line, step);
                         product.mul_add(norms.like(-2.0), norms).store(line, step);
                     }
                 }
                 self.recheck::<S, Squared>(simd, panel, centers, doubt, out);
-            }
-            Form::Stretched => {
-                sweep_all::<S, F, Stretched>(simd, panel, [shifts, roots], ahead, out);
+            } else if self.form == Form::Stretched {
                 self.recheck::<S, Weighted>(simd, panel, weights, doubt * doubt, out);
             }
         }
@@ -168,83 +172,64 @@ impl<F: Real> Block<F> {
     }
 }
 
-#[inline(always)]
-fn sweep_all<S: Simd, F: Real, T: Term>(
-    simd: S,
-    panel: &[Line<F>],
-    coefficients: [&Vec<F>; 2],
-    ahead: &mut Ahead,
-    out: &mut [Line<F>],
-) {
-    for span in spans(panel) {
-        span.sweep::<S, T>(simd, coefficients, ahead, out);
-    }
-}
-
-/// At least one, so that even without features the sums are written.
-#[inline(always)]
-fn spans<F>(panel: &[Line<F>]) -> impl Iterator<Item = Span<'_, F>> {
-    let spans = 0..panel.len().div_ceil(SPAN).max(1);
-    spans.map(|span| Span { panel, features: span * SPAN..panel.len().min((span + 1) * SPAN) })
-}
-
-/// Some features of a panel.
+/// Some of a block's features in a tile, and where their sums go.
 struct Span<'a, F> {
-    panel: &'a [Line<F>],
-    features: Range<usize>,
+    block: &'a Block<F>,
+    tile: &'a Tile<'a, F>,
+    /// Counted from the block's first.
+    own: Range<usize>,
+    out: &'a mut [Line<F>],
+    stride: usize,
 }
 
-impl<F: Real> Span<'_, F> {
+impl<'a, F: Real> Span<'a, F> {
     #[inline(always)]
-    fn lines(&self) -> &[Line<F>] {
-        &self.panel[self.features.clone()]
+    fn lines(&self, panel: usize) -> &'a [Line<F>] {
+        &self.tile.panel(panel)[self.block.features.start + self.own.start..][..self.own.len()]
     }
 
     /// Adds to the earlier features' sums, for as many clusters at a time as the registers hold.
     #[inline(always)]
-    fn sweep<S: Simd, T: Term>(
-        &self,
-        simd: S,
-        coefficients: [&Vec<F>; 2],
-        ahead: &mut Ahead,
-        out: &mut [Line<F>],
-    ) {
+    fn sweep<S: Simd, T: Term>(&mut self, simd: S, coefficients: [&Vec<F>; 2]) {
         let (most, mut first) = (if has_many_registers::<S>() { 4 } else { 2 }, 0);
-        while first < out.len() {
-            let (count, out) = (group_size(out.len() - first, most), &mut out[first..]);
+        while first < self.block.clusters {
+            let count = group_size(self.block.clusters - first, most);
             match count {
-                1 => self.sweep_group::<S, T, 1>(simd, coefficients, first, ahead, out),
-                3 if most > 2 => self.sweep_group::<S, T, 3>(simd, coefficients, first, ahead, out),
-                4 if most > 2 => self.sweep_group::<S, T, 4>(simd, coefficients, first, ahead, out),
-                _ => self.sweep_group::<S, T, 2>(simd, coefficients, first, ahead, out),
+                1 => self.sweep_group::<S, T, 1>(simd, coefficients, first),
+                3 if most > 2 => self.sweep_group::<S, T, 3>(simd, coefficients, first),
+                4 if most > 2 => self.sweep_group::<S, T, 4>(simd, coefficients, first),
+                _ => self.sweep_group::<S, T, 2>(simd, coefficients, first),
             }
             first += count;
         }
     }
 
-    /// `out` begins with the lines of the `N` clusters from `first` on.
+    /// For the `N` clusters from `first` on.
     #[inline(always)]
     fn sweep_group<S: Simd, T: Term, const N: usize>(
-        &self,
+        &mut self,
         simd: S,
         [a, b]: [&Vec<F>; 2],
         first: usize,
-        ahead: &mut Ahead,
-        out: &mut [Line<F>],
     ) {
-        let (mut a, mut b, out) = ([&a[..]; N], [&b[..]; N], &mut out[..N]);
+        let (mut a, mut b, mut ahead) = ([&a[..]; N], [&b[..]; N], self.tile.ahead.get());
         for i in 0..N {
-            let start = (first + i) * self.panel.len() + self.features.start;
-            (a[i], b[i]) = (&a[i][start..], &b[i][start..]);
+            let start = (first + i) * self.block.features.len() + self.own.start;
+            (a[i], b[i]) = (&a[i][start..][..self.own.len()], &b[i][start..][..self.own.len()]);
         }
-        for step in 0..steps(simd) {
-            let sums = sweep_ahead::<S, F, T, N>(simd, self.lines(), step, (a, b), Some(ahead));
-            for i in 0..N {
-                match self.features.start {
-                    0 => sums[i].store(&mut out[i], step),
-                    _ => sums[i].add_to(&mut out[i], step),
+        for panel in 0..self.tile.panels() {
+            let lines = self.lines(panel);
+            let out = &mut self.out[panel * self.stride + first..][..N];
+            for step in 0..steps(simd) {
+                let sums = sweep_ahead::<S, F, T, N>(simd, lines, step, (a, b), Some(&mut ahead));
+                for i in 0..N {
+                    match self.own.start {
+                        0 => sums[i].store(&mut out[i], step),
+                        _ => sums[i].add_to(&mut out[i], step),
+                    }
                 }
             }
         }
+        self.tile.ahead.set(ahead);
     }
 }

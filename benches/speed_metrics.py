@@ -45,9 +45,11 @@ def indices(case):
     calls = {"default fit": case.fit(), "evaluate": evaluate}
     calls["with y"] = partial(evaluate, result.labels)
     calls["sammon"] = partial(metrics.sammon, X[:10_000])
+    # scikit-learn refuses labels that are all one, as those of mere noise can be.
+    labels = np.arange(len(X)) % case.c
     return alone(calls) | {
         "fuzzy_silhouette": beside(
-            partial(metrics.fuzzy_silhouette, X, u), partial(silhouette, X, result.labels)
+            partial(metrics.fuzzy_silhouette, X, u), partial(silhouette, X, labels)
         ),
         "xie_beni": beside(
             *(partial(index, X, u, result.centers) for index in (metrics.xie_beni, xie_beni))

@@ -1,7 +1,7 @@
 //! Indices that judge a clustering, and the Sammon map.
 //!
 //! Every kernel runs its lanes across a tile of rows and computes in f64. The pairwise ones reduce
-//! distances as they come, so none holds a table of all pairs.
+//! distances as they come; only the Sammon map keeps those of a few rows.
 
 mod crisp;
 mod gaps;

@@ -13,7 +13,7 @@ use crate::methods::PeakFinder;
 use crate::runtime::Runtime;
 use crate::simd::{Real, with_simd};
 
-/// Costs are added up in this many lanes, and drawn from in blocks of this length.
+/// A draw first finds its block of this many rows, whose sums vectorise.
 const BLOCK: usize = 32;
 
 /// The places of the density peaks, highest first.
@@ -92,7 +92,7 @@ pub fn plus_plus_draws<F: Real>(
                     for (cost, ((&square, weight), before)) in trial.iter_mut().zip(rows) {
                         *cost = before.min(square.into() * weight);
                     }
-                    sum(&trial)
+                    aview1(&trial).sum()
                 });
                 if total < least.0 {
                     least = (total, place);
@@ -104,15 +104,6 @@ pub fn plus_plus_draws<F: Real>(
         }
     }
     Ok(chosen)
-}
-
-#[inline(always)]
-fn sum(values: &[f64]) -> f64 {
-    let (mut sums, (blocks, rest)) = ([0.0; BLOCK], values.as_chunks::<BLOCK>());
-    for block in blocks {
-        sums = std::array::from_fn(|k| sums[k] + block[k]);
-    }
-    sums.iter().chain(rest).sum()
 }
 
 /// `count` places, each drawn in proportion to its weight.

@@ -43,9 +43,9 @@ class Case:
         rows = np.array([*{row.tobytes(): row for row in self.X[: 50 * self.c]}.values()], float)
         return rows[np.linspace(0, len(rows) - 1, self.c).astype(int)] + 1e-3
 
-    def fit(self, X=None, **keywords):
+    def fit(self, X=None):
         """The default fit, ready to be called."""
-        return partial(vsfcm.fit, self.X if X is None else X, self.c, progress=False, **keywords)
+        return partial(vsfcm.fit, self.X if X is None else X, self.c, progress=False)
 
     def iterate(self, X=None, fit=vsfcm.fit, **changes):
         """Twenty iterations from a given start, ready to be called."""

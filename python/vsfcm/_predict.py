@@ -32,18 +32,23 @@ def write(
     predictor: _core.Predictor,
     table: Table,
     call: Call,
-    output: Output | Literal["fitted"] = "memberships",
+    output: Output = "memberships",
     *,
+    fitted: bool = False,
     labels: bool = False,
     tables: int = 1,
     first_row: int = 0,
 ) -> Written:
-    """Tables after the first hold the views' own memberships."""
+    """Tables after the first hold the views' own memberships.
+
+    ``fitted`` asks for the labels or memberships of the rows that were fitted.
+    """
     if output == "labels":
         output, labels, tables = "memberships", True, 0
     room = np.empty(table.n_rows, np.int64) if labels else None
     rooms = [np.empty((table.n_rows, predictor.clusters), precision(table)) for _ in range(tables)]
-    return Written(room, rooms, predictor.write(table.arrays, first_row, output, room, rooms, call))
+    kind = "fitted" if fitted else output
+    return Written(room, rooms, predictor.write(table.arrays, first_row, kind, room, rooms, call))
 
 
 def predict(predictor: _core.Predictor, table: Table, output: Output) -> NDArray[Any]:

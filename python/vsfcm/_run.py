@@ -53,7 +53,7 @@ def _fit_in_memory(
     np.empty((table.n_rows, c if c <= table.n_rows else 0), precision(table))
     fit = _core.fit(table.arrays, weights, may_copy, request, call)
     tables = 1 + fit.predictor.views_differ * len(table.views)
-    written = write(fit.predictor, table, call, "fitted", labels=True, tables=tables)
+    written = write(fit.predictor, table, call, fitted=True, labels=True, tables=tables)
     return fit, written.labels, written.tables[0], written.tables[1:]
 
 

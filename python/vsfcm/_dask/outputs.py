@@ -48,15 +48,9 @@ def _write(
     predictor, reader, output, view, fitted = job
     rows = block_info[0]["array-location"][0]
     table = reader.read(chunks, rows)
-    count = 0 if output == "labels" else 1 if view is None else 2 + view
+    count = 1 if view is None else 2 + view
     labels, tables, clipped = write(
-        predictor,
-        table,
-        reader.call(),
-        "fitted" if fitted else output,
-        labels=output == "labels",
-        tables=count,
-        first_row=rows[0],
+        predictor, table, reader.call(), output, fitted=fitted, tables=count, first_row=rows[0]
     )
     # A fit has already warned of its own rows.
     if clipped[0] and not fitted:

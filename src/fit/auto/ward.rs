@@ -15,8 +15,7 @@ struct Groups {
     /// scattered over memory; other rows catch up when they are next needed.
     costs: Vec<f32>,
     weights: Vec<f32>,
-    /// How many merges there have been, and how many each row has caught up with.
-    merges: usize,
+    /// How many merges each row has caught up with.
     known: Vec<usize>,
     /// The living groups that were made by a merge, in order, with its number.
     merged: Vec<(usize, usize)>,
@@ -83,7 +82,12 @@ impl Groups {
         // A short row is searched in whole lanes too.
         absence.resize(count.max(f32::ROWS), f32::INFINITY);
         costs.resize(costs.len() + absence.len() - count, 0.0);
-        Self { costs, weights, merges: 0, known: vec![0; count], merged: Vec::new(), absence }
+        Self { costs, weights, known: vec![0; count], merged: Vec::new(), absence }
+    }
+
+    /// The latest merge's group is always alive.
+    fn merges(&self) -> usize {
+        self.merged.last().map_or(0, |&(_, merge)| merge)
     }
 
     fn catch_up(&mut self, group: usize) {
@@ -91,7 +95,7 @@ impl Groups {
         for &(other, _) in self.merged.iter().rev().take_while(|(_, merge)| *merge > known) {
             self.costs[group * count + other] = self.costs[other * count + group];
         }
-        self.known[group] = self.merges;
+        self.known[group] = self.merges();
     }
 
     /// The first of the groups that cost least to merge with.
@@ -133,10 +137,10 @@ impl Groups {
             *a = (sum / (own + joining + weight)).max(between);
         }
         (weights[kept], self.absence[gone]) = (own + joining, f32::INFINITY);
-        self.merges += 1;
-        self.known[kept] = self.merges;
+        let merge = self.merges() + 1;
+        self.known[kept] = merge;
         self.merged.retain(|&(group, _)| group != kept && group != gone);
-        self.merged.push((kept, self.merges));
+        self.merged.push((kept, merge));
     }
 }
 

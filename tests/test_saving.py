@@ -24,6 +24,7 @@ posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX mod
 METHODS = ["vsfcm", "fcm", "vfcm", "scad1", "scad2", "essc", "frfcm", "dvpfcm", "pcm", "pfcm"]
 PREDICTIONS = ["predict", "predict_proba", "distances", "typicality", "scaled"]
 FIELDS = ["labels", "memberships", "centers", "feature_weights", "history", "converged"]
+FROZEN = Path(__file__).parent / "data"
 
 
 @pytest.fixture
@@ -211,9 +212,8 @@ def test_only_a_file_is_replaced(iris, tmp_path):
 @pytest.mark.parametrize("name", ["table", "views"])
 def test_version_1_files_still_predict_what_they_did(name):
     """The files were written once and must never be made again; nor must the stored values."""
-    folder = Path(__file__).parent / "data"
-    result = vsfcm.load(folder / f"version-1-{name}.npz")
-    with np.load(folder / "version-1-expected.npz") as expected:
+    result = vsfcm.load(FROZEN / f"version-1-{name}.npz")
+    with np.load(FROZEN / "version-1-expected.npz") as expected:
         rows = expected["rows"]
         X = rows if name == "table" else {"sepal": rows[:, :2], 2: rows[:, 2:]}
         for output in PREDICTIONS:
@@ -222,3 +222,16 @@ def test_version_1_files_still_predict_what_they_did(name):
     names = result.feature_names if name == "table" else result.feature_names["sepal"]
     assert names[:2] == ("length", ("width", 1))
     assert list(result.to_frame().index[:2]) == ["row 0", "row 5"]
+
+
+@pytest.mark.parametrize("path", sorted(FROZEN.glob("version-1/*")), ids=lambda path: path.stem)
+def test_every_kind_of_version_1_model_predicts_what_it_did(path, reloaded):
+    """These files too are never made again. Saving one anew must lose nothing."""
+    with np.load(FROZEN / "version-1-predictions.npz") as expected:
+        rows = expected[f"{path.stem}/rows"]
+        X = np.hsplit(rows, 2) if path.stem.startswith("co-") else rows
+        for result in vsfcm.load(path), reloaded(vsfcm.load(path)):
+            for output in PREDICTIONS:
+                wanted = expected[f"{path.stem}/{output}"]
+                assert_allclose(getattr(result, output)(X), wanted, 1e-9, 1e-12)
+            assert repr(result.summary()) == expected[f"{path.stem}/summary"]

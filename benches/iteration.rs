@@ -4,7 +4,9 @@ use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_m
 use ndarray::{Array2, s};
 use vsfcm::Runtime;
 use vsfcm::data::{Rows, Scaling, Table};
-use vsfcm::fuzzy::{Assignment, Collaboration, Consensus, Model, Output, Outputs, Source, Writer};
+use vsfcm::fuzzy::{
+    Assignment, Collaboration, Consensus, Geometry, Model, Output, Outputs, Source, Writer,
+};
 
 const SHAPES: [(usize, usize, usize); 3] = [(100_000, 8, 8), (50_000, 64, 16), (5_000, 1_024, 20)];
 
@@ -15,12 +17,12 @@ fn models(centers: Array2<f64>) -> Vec<(&'static str, Model)> {
         let views = Collaboration { strength, factors, weights, consensus: Consensus::Arithmetic };
         model(Assignment::Collaborative { m: 2.0, views })
     };
-    let weights = Some(Array2::ones(centers.raw_dim()));
+    let geometry = Geometry::Diagonal(Array2::ones(centers.raw_dim()));
     let fuzzy = model(Assignment::Fuzzy { m: 2.0 });
     vec![
         ("m=2", fuzzy.clone()),
         ("m=1.3", model(Assignment::Fuzzy { m: 1.3 })),
-        ("feature weights", Model { sums_squares: true, weights, ..fuzzy }),
+        ("feature weights", Model { geometry, ..fuzzy }),
         ("views, shared", two_views(0.5)),
         ("views, separate", two_views(0.25)),
     ]

@@ -4,13 +4,13 @@ use ndarray::{Array1, Array2, Axis, s};
 use vsfcm::Runtime;
 use vsfcm::data::{Rows, Scaling, Table};
 use vsfcm::fit::{Settings, fit};
-use vsfcm::fuzzy::{Assignment, Model, Source};
+use vsfcm::fuzzy::{Assignment, Geometry, Model, Source};
 use vsfcm::methods::Parameters;
 use vsfcm::simd::levels;
 
 /// `S1`, `S2` and the cost.
 fn plain_moments(rows: &Array2<f64>, model: &Model) -> (Array2<f64>, Array2<f64>, f64) {
-    let (m, weights) = (model.assignment.m(), model.weights.as_ref());
+    let (m, weights) = (model.assignment.m(), model.geometry.weights());
     let zeros = Array2::zeros(model.centers.raw_dim());
     let (mut first, mut second, mut cost) = (zeros.clone(), zeros, 0.0);
     for row in rows.rows() {
@@ -33,9 +33,9 @@ fn the_pass_agrees_with_scalar_loops_on_every_level() {
         let single = random(n);
         let [rows, centers, weights] =
             [single.clone(), random(c), random(c)].map(|a| a.mapv(f64::from));
-        for weights in [None, Some(weights)] {
+        for geometry in [Geometry::Euclidean, Geometry::Diagonal(weights)] {
             let plain = Model::new(centers.clone(), Assignment::Fuzzy { m }, 1.0);
-            let model = Model { weights, sums_squares: true, ..plain };
+            let model = Model { geometry, ..plain };
             let (first, second, cost) = plain_moments(&rows, &model);
             for (table, tolerance) in
                 [(Table::of(rows.view()), 1e-11), (Table::of(single.view()), 1e-4)]
@@ -45,7 +45,7 @@ fn the_pass_agrees_with_scalar_loops_on_every_level() {
                     let got = source.moments(&model, &Runtime::new(level, None, None)).unwrap();
                     let errors = [
                         (got.first - &first).abs().sum() / first.sum(),
-                        (got.second.unwrap() - &second).abs().sum() / second.sum(),
+                        got.second.map_or(0.0, |got| (got - &second).abs().sum() / second.sum()),
                         (got.cost.sum() / cost - 1.0).abs(),
                     ];
                     assert!(errors.iter().all(|&e| e < tolerance), "{name}, {n} x {d}: {errors:?}");

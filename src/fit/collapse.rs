@@ -39,10 +39,7 @@ pub fn safer_m(
 }
 
 fn centers_coincide(data: Data, Solution { model, moments, .. }: &Solution) -> bool {
-    let mut spreads = moments.spreads(model);
-    if let Some(offsets) = &model.offsets {
-        spreads -= offsets;
-    }
+    let spreads = moments.spreads(model) - &model.offsets;
     let mut factors = vec![1.0; data.space.width()];
     for (view, &factor) in data.space.views.iter().zip(model.assignment.factors()) {
         factors[view.clone()].fill(factor);
@@ -50,7 +47,7 @@ fn centers_coincide(data: Data, Solution { model, moments, .. }: &Solution) -> b
     let is_near = |i: usize, other: usize| {
         let mut room = COINCIDENT * spreads[i].min(spreads[other]).max(0.0) + ROUNDING;
         factors.iter().enumerate().all(|(k, factor)| {
-            let weight = model.weights.as_ref().map_or(1.0, |w| w[[i, k]].max(w[[other, k]]));
+            let weight = model.geometry.weights().map_or(1.0, |w| w[[i, k]].max(w[[other, k]]));
             room -= factor * weight * (model.centers[[i, k]] - model.centers[[other, k]]).powi(2);
             room >= 0.0
         })

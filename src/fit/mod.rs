@@ -53,10 +53,10 @@ pub fn fit(source: &mut dyn Source, settings: Settings, runtime: &Runtime) -> Re
     let problem = data.problem(&settings, &start.viewpoints);
     let method = settings.method.as_ref();
     let solve = |m: f64| {
-        let solution = match start.model.clone() {
-            Some(mut model) => {
-                model.assignment.set_m(m);
-                problem.iterate(method, model)?
+        let solution = match start.estimate.clone() {
+            Some(mut estimate) => {
+                estimate.model.assignment.set_m(m);
+                problem.iterate(estimate)?
             }
             None => problem.solve(method, start.centers.clone(), m)?,
         };
@@ -80,6 +80,7 @@ pub fn fit(source: &mut dyn Source, settings: Settings, runtime: &Runtime) -> Re
     let order = numbering::order(&solution.model.centers, start.numbered, &space);
     solution.model.renumber(&order);
     let model = solution.model;
+    let learned = solution.method.feature_weights().map(|weights| weights.select(Axis(0), &order));
 
     let mut centers = scaling.unscaled(model.centers.clone());
     start::restore_viewpoints(&mut centers, &settings, &scaling);
@@ -91,7 +92,7 @@ pub fn fit(source: &mut dyn Source, settings: Settings, runtime: &Runtime) -> Re
     }
     Ok(Fit {
         centers,
-        feature_weights: feature_weights(&model, &scaling, &space),
+        feature_weights: feature_weights(learned, &model, &scaling, &space),
         contrasts: scaling.widened(&model.centers / &deviations),
         view_weights: model.assignment.collaboration().map_or(vec![], |v| v.weights.clone()),
         history: solution.history,
@@ -108,10 +109,15 @@ pub fn fit(source: &mut dyn Source, settings: Settings, runtime: &Runtime) -> Re
 }
 
 /// Even where the method learns none. Constant columns get 0, unless a view has no others.
-fn feature_weights(model: &Model, scaling: &Scaling, space: &Space) -> Array2<f64> {
+fn feature_weights(
+    learned: Option<Array2<f64>>,
+    model: &Model,
+    scaling: &Scaling,
+    space: &Space,
+) -> Array2<f64> {
     let even = || Array2::ones((model.clusters(), space.width()));
-    let learned = model.feature_weights.as_ref().or(model.weights.as_ref());
-    let mut weights = scaling.widened(learned.cloned().unwrap_or_else(even));
+    let learned = learned.or_else(|| model.geometry.weights().cloned());
+    let mut weights = scaling.widened(learned.unwrap_or_else(even));
     for columns in scaling.input_ranges() {
         for mut row in weights.slice_axis_mut(Axis(1), columns.into()).rows_mut() {
             match row.sum() {

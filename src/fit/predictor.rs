@@ -24,18 +24,11 @@ impl Predictor {
         let typicality = match &model.assignment {
             Assignment::Possibilistic { typicality, .. } => typicality.clone(),
             _ => {
-                if let Some(offsets) = &model.offsets {
-                    spreads.zip_mut_with(offsets, |spread, offset| *spread -= offset.min(0.0));
-                }
+                spreads.zip_mut_with(&model.offsets, |spread, offset| *spread -= offset.min(0.0));
                 Typicality { weight: 1.0, exponent: 2.0, spreads }
             }
         };
-        Self {
-            scaling: Scaler::new(scaling).into(),
-            model: Model { feature_weights: None, reference: None, ..model },
-            writer: Writer::default(),
-            typicality,
-        }
+        Self { scaling: Scaler::new(scaling).into(), model, writer: Writer::default(), typicality }
     }
 
     pub fn write<F: Real>(

@@ -8,8 +8,8 @@ use super::settings::{Init, Settings, Viewpoint};
 use super::{auto, seeding};
 use crate::data::{Draw, Rows, Scaling, Table};
 use crate::error::{Error, Result};
-use crate::fuzzy::{Model, Source, Viewpoints};
-use crate::methods::{PeakFinder, Preset};
+use crate::fuzzy::{Estimate, Model, Source, Viewpoints};
+use crate::methods::{Fcm, PeakFinder, Preset};
 
 /// Given centres farther out than this many ranges of the data would overflow `f32` distances.
 const FARTHEST_CENTER: f64 = 1e12;
@@ -18,7 +18,7 @@ pub struct Start {
     pub centers: Array2<f64>,
     pub m: f64,
     /// A model that the method has already refined on the pilot sample.
-    pub model: Option<Model>,
+    pub estimate: Option<Estimate>,
     pub viewpoints: Viewpoints,
     /// The first this many clusters keep the numbers that they start with.
     pub numbered: usize,
@@ -53,16 +53,18 @@ pub fn start(data: Data, settings: &Settings) -> Result<Start> {
     let centers = first.centers.clone();
     if let Some(m) = settings.m {
         first.assignment.set_m(m);
-        let model = first.weights.is_some().then_some(first);
-        return Ok(Start { centers, m, model, viewpoints, numbered });
+        let is_shaped = first.geometry.weights().is_some();
+        let estimate = is_shaped.then(|| Estimate { model: first, method: Box::new(Fcm) });
+        return Ok(Start { centers, m, estimate, viewpoints, numbered });
     }
-    let model = auto::fuzzifier::choose(data, starter.pilot()?.0, settings, &viewpoints, first)?;
-    let m = model.assignment.m();
+    let estimate = auto::fuzzifier::choose(data, starter.pilot()?.0, settings, &viewpoints, first)?;
+    let m = estimate.model.assignment.m();
     if !matches!(settings.init, Init::Auto) {
-        return Ok(Start { centers, m, model: None, viewpoints, numbered });
+        return Ok(Start { centers, m, estimate: None, viewpoints, numbered });
     }
-    let (centers, model) = (model.centers.clone(), settings.entry.pilots_itself.then_some(model));
-    Ok(Start { centers, m, model, viewpoints, numbered })
+    let centers = estimate.model.centers.clone();
+    let estimate = settings.entry.pilots_itself.then_some(estimate);
+    Ok(Start { centers, m, estimate, viewpoints, numbered })
 }
 
 impl Starter<'_> {

@@ -9,7 +9,7 @@ use ndarray::{Array, Array1, ArrayD, Dimension, IntoDimension, arr0};
 use super::Predictor;
 use crate::data::{Column, Logarithm, RowScaling, Scaler, Scaling, ViewScaling};
 use crate::error::{Error, Result};
-use crate::fuzzy::{Assignment, Collaboration, Consensus, Model, Typicality};
+use crate::fuzzy::{Assignment, Collaboration, Consensus, Geometry, Model, Typicality};
 
 /// A view's row scaling is stored as its place in this list.
 const ROW_SCALINGS: [Option<RowScaling>; 3] =
@@ -37,19 +37,12 @@ impl From<Predictor> for Stored {
         let mut stored = Self::default();
         stored.put_scaling(&scaling);
         // No `..`: a new field must be given a place in the format, or be left out on purpose.
-        let Model {
-            centers,
-            weights,
-            offsets,
-            unit,
-            assignment,
-            feature_weights: _,
-            sums_squares: _,
-            reference: _,
-        } = model;
+        let Model { centers, geometry, factors: _, offsets, unit, assignment } = model;
         stored.put("centers", centers);
-        weights.into_iter().for_each(|weights| stored.put("distance_weights", weights));
-        offsets.into_iter().for_each(|offsets| stored.put("offsets", offsets));
+        if let Geometry::Diagonal(weights) = geometry {
+            stored.put("distance_weights", weights);
+        }
+        stored.put("offsets", offsets);
         stored.put("distance_unit", arr0(unit));
         stored.put_assignment(assignment);
         let Typicality { weight, exponent, spreads } = typicality;
@@ -74,13 +67,15 @@ impl TryFrom<Stored> for Predictor {
         };
         let model = Model {
             centers: stored.take("centers", shape, FINITE)?,
-            weights: stored.optional("distance_weights", shape, WEIGHT)?,
-            offsets: stored.optional("offsets", shape.0, FINITE)?,
+            geometry: stored
+                .optional("distance_weights", shape, WEIGHT)?
+                .map_or(Geometry::Euclidean, Geometry::Diagonal),
+            factors: Array1::ones(shape.0),
+            offsets: stored
+                .optional("offsets", shape.0, FINITE)?
+                .unwrap_or_else(|| Array1::zeros(shape.0)),
             unit: stored.number("distance_unit", AT_LEAST_ZERO)?,
             assignment: stored.take_assignment(scaling.views.len(), &typicality)?,
-            feature_weights: None,
-            sums_squares: false,
-            reference: None,
         };
         match stored.0.keys().next() {
             Some(name) => Err(Error::Value(format!("the model has no use for {name:?}"))),

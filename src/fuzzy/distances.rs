@@ -15,7 +15,8 @@ const LEAST_SINGLE_WIDTH: usize = 128;
 pub(super) struct Metric<F> {
     clusters: usize,
     blocks: Vec<Block<F>>,
-    offsets: Vec<F>,
+    /// Each cluster's factor and offset; empty if they change nothing.
+    adjustments: Vec<[F; 2]>,
     gaps: bool,
 }
 
@@ -42,8 +43,10 @@ impl<F: Real> Metric<F> {
             Some(_) => scaling.live_ranges().into_iter().map(block).collect(),
             None => vec![block(0..model.centers.ncols())],
         };
-        let offsets = model.offsets.iter().flatten().map(|&offset| F::of(offset)).collect();
-        Self { clusters: model.clusters(), blocks, offsets, gaps: scaling.gaps }
+        let pairs = model.factors.iter().zip(&model.offsets).map(|(&a, &b)| [a, b]);
+        let is_plain = pairs.clone().all(|pair| pair == [1.0, 0.0]);
+        let adjustments = pairs.filter(|_| !is_plain).map(|pair| pair.map(F::of)).collect();
+        Self { clusters: model.clusters(), blocks, adjustments, gaps: scaling.gaps }
     }
 
     /// Each set of distances' features.
@@ -69,7 +72,7 @@ impl<F: Real> Metric<F> {
                     count_gaps(simd, tile.panel(index), &mut coverage[index]);
                     make_up_for_gaps(simd, tile.width, &mut coverage[index], out);
                 }
-                self.add_offsets(out);
+                self.adjust(out);
             }
         });
     }
@@ -104,13 +107,13 @@ impl<F: Real> Metric<F> {
             coverage[0] = gaps;
             with_simd!(level, simd => make_up_for_gaps(simd, rows.width(), &mut coverage[0], out));
         }
-        self.add_offsets(out);
+        self.adjust(out);
     }
 
     #[inline(always)]
-    fn add_offsets(&self, distances: &mut [Line<F>]) {
-        for (line, &offset) in distances.iter_mut().zip(&self.offsets) {
-            line.iter_mut().for_each(|distance| *distance += offset);
+    fn adjust(&self, distances: &mut [Line<F>]) {
+        for (line, &[factor, offset]) in distances.iter_mut().zip(&self.adjustments) {
+            line.iter_mut().for_each(|distance| *distance = *distance * factor + offset);
         }
     }
 }

@@ -44,7 +44,7 @@ pub(super) struct Block<F> {
 impl<F: Real> Block<F> {
     pub fn new(model: &Model, features: Range<usize>, gaps: bool, level: Level) -> Self {
         let is_large = features.len() >= WIDE && model.clusters() >= MANY;
-        let form = match (gaps, model.weights.is_some(), is_large) {
+        let form = match (gaps, model.geometry.weights().is_some(), is_large) {
             (true, ..) => Form::Partial,
             (_, false, false) => Form::Squared,
             (_, true, false) => Form::Weighted,
@@ -59,7 +59,7 @@ impl<F: Real> Block<F> {
             values
         };
         let centers = coefficients(&model.centers);
-        let weights = match &model.weights {
+        let weights = match model.geometry.weights() {
             Some(weights) => coefficients(weights),
             None => vec![F::of(1.0); if gaps { centers.len() } else { 0 }],
         };

@@ -1,23 +1,20 @@
-//! What a pass needs to know: centres, distance weights, and how distances become memberships.
+//! What a pass needs to know: centres, their geometry, and how distances become memberships.
 
 use ndarray::{Array1, Array2, Axis};
 use serde::{Deserialize, Serialize};
 
-/// `D_ij = sum_k weights_ik (x_jk - centers_ik)^2 + offsets_i`, in the kernels' space.
+use super::Geometry;
+
+/// In the kernels' space, `D_ij` is `factors_i` times the geometry's distance, plus `offsets_i`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Model {
     pub centers: Array2<f64>,
-    pub weights: Option<Array2<f64>>,
-    pub offsets: Option<Array1<f64>>,
+    pub geometry: Geometry,
+    pub factors: Array1<f64>,
+    pub offsets: Array1<f64>,
     /// What a `D` of 1 is in the units that are reported. May be infinite or zero.
     pub unit: f64,
     pub assignment: Assignment,
-    /// The papers' `w`, with rows summing to 1, for methods that learn it.
-    pub feature_weights: Option<Array2<f64>>,
-    /// Whether passes sum `S2`, from which weights are learned.
-    pub sums_squares: bool,
-    /// The point that a separation term pushes centres away from.
-    pub reference: Option<Array1<f64>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -126,17 +123,20 @@ impl Assignment {
 impl Model {
     /// Plain squared Euclidean distances, reported for a space of the given `magnitude`.
     pub fn new(centers: Array2<f64>, assignment: Assignment, magnitude: f64) -> Self {
-        let (weights, offsets, feature_weights, reference) = (None, None, None, None);
-        let unit = magnitude * magnitude;
+        let (factors, offsets) = (Array1::ones(centers.nrows()), Array1::zeros(centers.nrows()));
+        let (geometry, unit) = (Geometry::Euclidean, magnitude * magnitude);
+        Self { centers, geometry, factors, offsets, unit, assignment }
+    }
+
+    /// The same model about other centres.
+    pub fn moved(&self, centers: Array2<f64>) -> Self {
         Self {
             centers,
-            weights,
-            offsets,
-            unit,
-            assignment,
-            feature_weights,
-            sums_squares: false,
-            reference,
+            geometry: self.geometry.clone(),
+            factors: self.factors.clone(),
+            offsets: self.offsets.clone(),
+            unit: self.unit,
+            assignment: self.assignment.clone(),
         }
     }
 
@@ -155,14 +155,13 @@ impl Model {
 
     /// Makes the cluster `order[i]` cluster `i`.
     pub fn renumber(&mut self, order: &[usize]) {
-        let tables =
-            [Some(&mut self.centers), self.weights.as_mut(), self.feature_weights.as_mut()];
-        tables.into_iter().flatten().for_each(|table| *table = table.select(Axis(0), order));
+        self.centers = self.centers.select(Axis(0), order);
+        self.geometry.renumber(order);
         let spreads = match &mut self.assignment {
             Assignment::Possibilistic { typicality, .. } => Some(&mut typicality.spreads),
             _ => None,
         };
-        for values in [self.offsets.as_mut(), spreads].into_iter().flatten() {
+        for values in [&mut self.factors, &mut self.offsets].into_iter().chain(spreads) {
             *values = values.select(Axis(0), order);
         }
     }

@@ -20,7 +20,7 @@ pub struct Moments {
     pub observed: Option<Array2<f64>>,
     /// `S1 = sum_j p_ij x_jk`
     pub first: Array2<f64>,
-    /// `S2 = sum_j p_ij x_jk^2`, if the model asks for it.
+    /// `S2 = sum_j p_ij x_jk^2`, if the geometry has weights.
     pub second: Option<Array2<f64>>,
     /// The part of the objective that the assignment adds to the cost.
     pub penalty: f64,
@@ -39,7 +39,7 @@ impl Moments {
             cost: Array2::zeros((model.assignment.factors().len(), model.clusters())),
             observed: gaps.then(table),
             first: table(),
-            second: model.sums_squares.then(table),
+            second: model.geometry.weights().map(|_| table()),
             penalty: 0.0,
             confidence: 0.0,
             epsilon: F::EPSILON,

@@ -76,7 +76,7 @@ impl<F: Real> Panel<F> {
                         Power(assignment.m()).of(rows.load(line)) * rows.load(&spare[i]),
                     ),
                     Output::Typicality(typicality) => {
-                        let offset = model.offsets.as_ref().map_or(0.0, |o| o[i].min(0.0));
+                        let offset = model.offsets[i].min(0.0);
                         let distance = rows.load(&spare[i]) - zero.like(offset);
                         (!empty).keep(rows.typicality(typicality, i, distance).0)
                     }

@@ -27,7 +27,8 @@ pub(super) fn work(model: &Model, stages: usize, level: Level) -> Work {
 pub(super) fn moments<F: Real>(rows: &Rows, model: &Model, runtime: &Runtime) -> Result<Moments> {
     rows.pack::<F>(runtime)?;
     let (level, gaps) = (runtime.level, rows.scaler().gaps);
-    let work = work(model, 2 + usize::from(gaps) + usize::from(model.sums_squares), level);
+    let sums_squares = model.geometry.weights().is_some();
+    let work = work(model, 2 + usize::from(gaps) + usize::from(sums_squares), level);
     let metric = Metric::<F>::new(model, rows.scaler(), level);
     let sets: Vec<_> = match model.assignment.sets() {
         1 => std::iter::once(0..rows.width()).collect(),

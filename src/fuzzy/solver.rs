@@ -1,5 +1,6 @@
 //! Alternates passes and a method's updates until the centres rest (Algorithm 2).
 
+use dyn_clone::DynClone;
 use ndarray::Array2;
 
 use super::{Assignment, Model, Moments, Source, Viewpoints};
@@ -8,11 +9,11 @@ use crate::error::Result;
 use crate::runtime::Runtime;
 use crate::simd::sweep::squared_distance;
 
-/// A clustering method's rules. The defaults are those of fuzzy c-means. All that changes during
-/// a fit is in the [`Model`], so one method can drive several fits at once.
-pub trait Method: Send + Sync {
+/// A clustering method's rules. The defaults are those of fuzzy c-means. Each fit works on a
+/// clone, which keeps whatever the method learns beside the [`Model`].
+pub trait Method: DynClone + Send + Sync {
     /// The model for the first pass.
-    fn prepare(&self, centers: Array2<f64>, m: f64, problem: &Problem) -> Result<Model> {
+    fn prepare(&mut self, centers: Array2<f64>, m: f64, problem: &Problem) -> Result<Model> {
         Ok(problem.model(centers, Assignment::Fuzzy { m }))
     }
 
@@ -31,7 +32,12 @@ pub trait Method: Send + Sync {
     }
 
     /// Updates the rest of the model, which already has its next centres.
-    fn reweigh(&self, _model: &mut Model, _step: &Step) {}
+    fn reweigh(&mut self, _model: &mut Model, _step: &Step) {}
+
+    /// The papers' `w`, with rows summing to 1, for methods that learn it.
+    fn feature_weights(&mut self) -> Option<&mut Array2<f64>> {
+        None
+    }
 
     /// `J`, from a pass with `model`.
     fn objective(&self, model: &Model, moments: &Moments, _space: &Space) -> f64 {
@@ -44,10 +50,21 @@ pub trait Method: Send + Sync {
     }
 }
 
+dyn_clone::clone_trait_object!(Method);
+
+type AnyMethod = dyn Method + 'static;
+
+/// A fit in progress.
+#[derive(Clone)]
+pub struct Estimate {
+    pub model: Model,
+    pub method: Box<dyn Method>,
+}
+
 /// What an update may draw on.
 pub struct Step<'a> {
-    /// The centres that `moments` were summed with.
-    pub previous: &'a Array2<f64>,
+    /// The model that `moments` were summed with.
+    pub previous: &'a Model,
     pub moments: &'a Moments,
     pub space: &'a Space,
 }
@@ -66,14 +83,21 @@ pub struct Problem<'a> {
     pub runtime: &'a Runtime<'a>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Solution {
     pub model: Model,
+    pub method: Box<dyn Method>,
     /// From one more pass with the final model.
     pub moments: Moments,
     /// The objective after each iteration.
     pub history: Vec<f64>,
     pub converged: bool,
+}
+
+impl From<Solution> for Estimate {
+    fn from(Solution { model, method, .. }: Solution) -> Self {
+        Self { model, method }
+    }
 }
 
 impl Problem<'_> {
@@ -82,12 +106,16 @@ impl Problem<'_> {
         Model::new(centers, assignment, self.space.magnitude)
     }
 
-    pub fn solve(&self, method: &dyn Method, centers: Array2<f64>, m: f64) -> Result<Solution> {
-        self.iterate(method, method.prepare(centers, m, self)?)
+    pub fn begin(&self, method: &AnyMethod, centers: Array2<f64>, m: f64) -> Result<Estimate> {
+        let mut method = dyn_clone::clone_box(method);
+        Ok(Estimate { model: method.prepare(centers, m, self)?, method })
     }
 
-    /// Goes on from a model that `method` has prepared.
-    pub fn iterate(&self, method: &dyn Method, mut model: Model) -> Result<Solution> {
+    pub fn solve(&self, method: &AnyMethod, centers: Array2<f64>, m: f64) -> Result<Solution> {
+        self.iterate(self.begin(method, centers, m)?)
+    }
+
+    pub fn iterate(&self, Estimate { mut model, mut method }: Estimate) -> Result<Solution> {
         let (space, runtime) = (self.space, self.runtime);
         let tolerance = self.tol * space.widest_range();
         let (mut history, mut converged) = (Vec::new(), false);
@@ -100,11 +128,12 @@ impl Problem<'_> {
             let [new, old] =
                 [&new, &old].map(|centers| centers.as_slice().expect("standard layout"));
             converged = squared_distance(new, old).sqrt() < tolerance;
-            let previous = &std::mem::replace(&mut model.centers, centers);
-            method.reweigh(&mut model, &Step { previous, moments: &moments, space });
+            let mut next = model.moved(centers);
+            method.reweigh(&mut next, &Step { previous: &model, moments: &moments, space });
+            model = next;
             moments = self.source.moments(&model, runtime)?;
             history.push(method.objective(&model, &moments, space));
         }
-        Ok(Solution { model, moments, history, converged })
+        Ok(Solution { model, method, moments, history, converged })
     }
 }

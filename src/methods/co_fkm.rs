@@ -15,10 +15,11 @@ pub const ENTRY: Entry = Entry {
     })
 };
 
+#[derive(Clone)]
 struct CoFkm(Views);
 
 impl Method for CoFkm {
-    fn prepare(&self, centers: Array2<f64>, m: f64, problem: &Problem) -> Result<Model> {
+    fn prepare(&mut self, centers: Array2<f64>, m: f64, problem: &Problem) -> Result<Model> {
         let weights = self.0.starting_weights(problem.space)?.to_vec();
         let largest = weights.iter().copied().fold(0.0, f64::max);
         let factors = weights.iter().map(|weight| weight / largest).collect();

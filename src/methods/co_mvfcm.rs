@@ -16,6 +16,7 @@ pub const ENTRY: Entry =
 /// Unshrunk weights give nearly everything to the narrowest view.
 const AUTO_SHRINKAGE: f64 = 2.0;
 
+#[derive(Clone)]
 struct CoMvfcm {
     views: Views,
     /// `q`
@@ -45,7 +46,7 @@ impl CoMvfcm {
 }
 
 impl Method for CoMvfcm {
-    fn prepare(&self, centers: Array2<f64>, m: f64, problem: &Problem) -> Result<Model> {
+    fn prepare(&mut self, centers: Array2<f64>, m: f64, problem: &Problem) -> Result<Model> {
         let weights = self.views.starting_weights(problem.space)?.to_vec();
         let (strength, consensus) = (self.views.collaboration, Consensus::Arithmetic);
         let mut views = Collaboration { strength, factors: Vec::new(), weights, consensus };
@@ -57,7 +58,7 @@ impl Method for CoMvfcm {
         self.views.fixed_weights.is_none()
     }
 
-    fn reweigh(&self, model: &mut Model, step: &Step) {
+    fn reweigh(&mut self, model: &mut Model, step: &Step) {
         let (space, Assignment::Collaborative { views, .. }) = (step.space, &mut model.assignment)
         else {
             unreachable!("a model that this method prepared")
@@ -87,7 +88,7 @@ fn view_cost(view: usize, centers: &Array2<f64>, step: &Step) -> f64 {
     let (features, mut change, mut seen) = (space.views[view].clone(), 0.0, 0.0);
     for i in 0..centers.nrows() {
         for k in features.clone() {
-            let (new, old) = (centers[[i, k]], previous[[i, k]]);
+            let (new, old) = (centers[[i, k]], previous.centers[[i, k]]);
             let count = counts[[i, k.min(counts.ncols() - 1)]];
             change += (new - old) * ((new + old) * count - 2.0 * moments.first[[i, k]]);
             seen += count;

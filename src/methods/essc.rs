@@ -3,7 +3,7 @@
 
 use ndarray::{Array1, Array2};
 
-use super::rules::{Separation, least, normalize, set_even_weights, set_weights, weights_from};
+use super::rules::{FeatureWeights, Separation, least, normalize};
 use super::{Bounds, Entry};
 use crate::data::Space;
 use crate::error::Result;
@@ -12,21 +12,24 @@ use crate::fuzzy::{Assignment, Method, Model, Moments, Problem, Step};
 pub const ENTRY: Entry = Entry::new("essc", |parameters, _| {
     Ok(Box::new(Essc {
         penalty: parameters.number("weight_penalty", 10.0, Bounds::POSITIVE)?,
-        separation: Separation(parameters.number("separation", 0.1, Bounds::BELOW_ONE)?),
+        separation: Separation::new(parameters.number("separation", 0.1, Bounds::BELOW_ONE)?),
+        weights: FeatureWeights::new(1.0),
     }))
 });
 
+#[derive(Clone)]
 struct Essc {
     /// `gamma`, in the units of the scatter.
     penalty: f64,
     separation: Separation,
+    weights: FeatureWeights,
 }
 
 impl Method for Essc {
-    fn prepare(&self, centers: Array2<f64>, m: f64, problem: &Problem) -> Result<Model> {
-        let reference = Some(Array1::zeros(centers.ncols()));
-        let mut model = Model { reference, ..problem.model(centers, Assignment::Fuzzy { m }) };
-        set_even_weights(&mut model, 1.0, problem.space);
+    fn prepare(&mut self, centers: Array2<f64>, m: f64, problem: &Problem) -> Result<Model> {
+        self.separation.reference = Array1::zeros(centers.ncols());
+        let mut model = problem.model(centers, Assignment::Fuzzy { m });
+        self.weights.start(&mut model, problem.space);
         self.separation.set_offsets(&mut model);
         Ok(model)
     }
@@ -35,21 +38,24 @@ impl Method for Essc {
         self.separation.centers(model, moments)
     }
 
-    fn reweigh(&self, model: &mut Model, &Step { moments, space, .. }: &Step) {
+    fn reweigh(&mut self, model: &mut Model, step @ &Step { moments, space, .. }: &Step) {
         let rate = (space.magnitude / self.penalty * space.magnitude).min(f64::MAX);
-        let scatter = moments.scatter(&model.centers, space);
-        let weights = weights_from(scatter, model, moments, |i, mut scatter| {
+        let shares = self.weights.next(model, step, |i, mut scatter| {
             self.separation.discount(model, moments, i, &mut scatter);
             let least = least(&scatter);
             scatter.mapv_inplace(|e| ((least - e) * rate).exp());
             normalize(scatter);
         });
-        set_weights(model, weights, 1.0, space);
+        self.weights.set(shares, model, space);
         self.separation.set_offsets(model);
     }
 
+    fn feature_weights(&mut self) -> Option<&mut Array2<f64>> {
+        Some(&mut self.weights.shares)
+    }
+
     fn objective(&self, model: &Model, moments: &Moments, _: &Space) -> f64 {
-        let weights = model.feature_weights.iter().flatten().filter(|&&w| w > 0.0);
+        let weights = self.weights.shares.iter().filter(|&&w| w > 0.0);
         let entropy = self.penalty * weights.map(|w| w * w.ln()).sum::<f64>();
         model.reported(moments.cost.sum()) + entropy.max(f64::MIN)
     }

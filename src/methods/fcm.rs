@@ -5,6 +5,7 @@ use crate::fuzzy::Method;
 
 pub const ENTRY: Entry = Entry::new("fcm", |_, _| Ok(Box::new(Fcm)));
 
+#[derive(Clone)]
 pub struct Fcm;
 
 impl Method for Fcm {}

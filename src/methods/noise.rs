@@ -14,13 +14,14 @@ pub const ENTRY: Entry = Entry::new("noise", |parameters, _| {
     Ok(Box::new(Noise { distance: distance.transpose()? }))
 });
 
+#[derive(Clone)]
 struct Noise {
     /// `delta`, in the scaled space. Without it, the root mean square distance of an FCM result.
     distance: Option<f64>,
 }
 
 impl Method for Noise {
-    fn prepare(&self, mut centers: Array2<f64>, m: f64, problem: &Problem) -> Result<Model> {
+    fn prepare(&mut self, mut centers: Array2<f64>, m: f64, problem: &Problem) -> Result<Model> {
         let distance = match self.distance {
             Some(delta) => (delta / problem.space.magnitude).powi(2),
             None => {

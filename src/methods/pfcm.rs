@@ -14,6 +14,7 @@ pub const ENTRY: Entry =
 /// Gives the starting centres and each cluster's `gamma`.
 pub type Start = fn(Array2<f64>, f64, &Problem) -> Result<(Array2<f64>, Array1<f64>)>;
 
+#[derive(Clone)]
 pub struct Possibilistic {
     /// `a`
     pub membership_weight: f64,
@@ -49,7 +50,7 @@ impl Possibilistic {
 }
 
 impl Method for Possibilistic {
-    fn prepare(&self, centers: Array2<f64>, m: f64, problem: &Problem) -> Result<Model> {
+    fn prepare(&mut self, centers: Array2<f64>, m: f64, problem: &Problem) -> Result<Model> {
         let (centers, spreads) = (self.start)(centers, m, problem)?;
         let (weight, exponent) = (self.typicality_weight, self.exponent.unwrap_or(m));
         let typicality = Typicality { weight, exponent, spreads };

@@ -3,7 +3,7 @@
 use ndarray::{Array1, Array2, ArrayViewMut1, Zip};
 
 use crate::data::Space;
-use crate::fuzzy::{Model, Moments};
+use crate::fuzzy::{Geometry, Model, Moments, Step};
 
 /// Spares the common exponents a call to `powf`.
 pub fn power(base: f64, exponent: f64) -> f64 {
@@ -39,77 +39,96 @@ pub fn raise_relatively(weights: &mut [f64], exponent: f64, space: &Space) -> f6
     (space.magnitude * power(largest, exponent / 2.0)).powi(2)
 }
 
-/// Gives the model the feature weights `w`, and the distance weights `w^exponent`.
-pub fn set_weights(model: &mut Model, weights: Array2<f64>, exponent: f64, space: &Space) {
-    let mut powers = weights.clone();
-    let values = powers.as_slice_memory_order_mut().expect("contiguous");
-    model.unit = raise_relatively(values, exponent, space);
-    (model.weights, model.feature_weights) = (Some(powers), Some(weights));
-    model.sums_squares = true;
+/// The papers' `w`, with a row summing to 1 for each cluster. Distances are weighed by `w^exponent`.
+#[derive(Clone)]
+pub struct FeatureWeights {
+    pub shares: Array2<f64>,
+    pub exponent: f64,
 }
 
-/// Starts every feature weight at `1 / d`.
-pub fn set_even_weights(model: &mut Model, exponent: f64, space: &Space) {
-    let even = Array2::from_elem(model.centers.raw_dim(), (space.width() as f64).recip());
-    set_weights(model, even, exponent, space);
-}
-
-/// The next feature weights: `rule(i, row)` turns row `i` of `scatter` into cluster `i`'s.
-/// A cluster without mass keeps those that it has.
-pub fn weights_from(
-    mut scatter: Array2<f64>,
-    model: &Model,
-    moments: &Moments,
-    rule: impl Fn(usize, ArrayViewMut1<f64>),
-) -> Array2<f64> {
-    let previous = model.feature_weights.as_ref().expect("a model with feature weights");
-    for (i, mut row) in scatter.rows_mut().into_iter().enumerate() {
-        if moments.masses()[i] > f64::MIN_POSITIVE {
-            rule(i, row);
-        } else {
-            row.assign(&previous.row(i));
-        }
+impl FeatureWeights {
+    pub fn new(exponent: f64) -> Self {
+        Self { shares: Array2::default((0, 0)), exponent }
     }
-    scatter
+
+    /// Starts every weight at `1 / d`.
+    pub fn start(&mut self, model: &mut Model, space: &Space) {
+        self.set(
+            Array2::from_elem(model.centers.raw_dim(), (space.width() as f64).recip()),
+            model,
+            space,
+        );
+    }
+
+    pub fn set(&mut self, shares: Array2<f64>, model: &mut Model, space: &Space) {
+        let mut powers = shares.clone();
+        let values = powers.as_slice_memory_order_mut().expect("contiguous");
+        model.unit = raise_relatively(values, self.exponent, space);
+        (model.geometry, self.shares) = (Geometry::Diagonal(powers), shares);
+    }
+
+    /// The next weights: `rule(i, row)` turns row `i` of the scatter about the model's centres
+    /// into cluster `i`'s. A cluster without mass keeps those that it has.
+    pub fn next(
+        &self,
+        model: &Model,
+        &Step { moments, space, .. }: &Step,
+        rule: impl Fn(usize, ArrayViewMut1<f64>),
+    ) -> Array2<f64> {
+        let mut scatter = moments.scatter(&model.centers, space);
+        for (i, mut row) in scatter.rows_mut().into_iter().enumerate() {
+            if moments.masses()[i] > f64::MIN_POSITIVE {
+                rule(i, row);
+            } else {
+                row.assign(&self.shares.row(i));
+            }
+        }
+        scatter
+    }
 }
 
-/// `eta`: rewards centres for lying far from the model's reference point.
-#[derive(Clone, Copy)]
-pub struct Separation(pub f64);
+/// Rewards centres for lying far from a reference point.
+#[derive(Clone)]
+pub struct Separation {
+    /// `eta`
+    strength: f64,
+    pub reference: Array1<f64>,
+}
 
 impl Separation {
+    pub fn new(strength: f64) -> Self {
+        Self { strength, reference: Array1::default(0) }
+    }
+
     /// Eq. 31.
-    pub fn centers(self, model: &Model, moments: &Moments) -> Array2<f64> {
-        let (Self(eta), reference) = (self, reference(model));
+    pub fn centers(&self, model: &Model, moments: &Moments) -> Array2<f64> {
+        let Self { strength: eta, reference } = self;
         moments.centers(&model.centers, |k, mean| (mean - eta * reference[k]) / (1.0 - eta))
     }
 
     /// Takes cluster `i`'s reward from its scatter.
     pub fn discount(
-        self,
+        &self,
         model: &Model,
         moments: &Moments,
         i: usize,
         row: &mut ArrayViewMut1<f64>,
     ) {
-        let rate = self.0 * moments.masses()[i];
-        Zip::from(row).and(model.centers.row(i)).and(reference(model)).for_each(|t, v, v0| {
+        let rate = self.strength * moments.masses()[i];
+        Zip::from(row).and(model.centers.row(i)).and(&self.reference).for_each(|t, v, v0| {
             *t -= rate * (v - v0) * (v - v0);
         });
     }
 
     /// Takes each cluster's reward from its distances (eq. 22).
-    pub fn set_offsets(self, model: &mut Model) {
-        let weights = model.weights.as_ref().expect("a weighted model");
-        let offset = |i: usize| {
-            let features =
-                Zip::from(weights.row(i)).and(model.centers.row(i)).and(reference(model));
-            -self.0 * features.fold(0.0, |sum, a, v, v0| sum + a * (v - v0) * (v - v0))
+    pub fn set_offsets(&self, model: &mut Model) {
+        let Some(weights) = model.geometry.weights().filter(|_| self.strength > 0.0) else {
+            return;
         };
-        model.offsets = (self.0 > 0.0).then(|| Array1::from_shape_fn(model.clusters(), offset));
+        for (i, offset) in model.offsets.iter_mut().enumerate() {
+            let features = Zip::from(weights.row(i)).and(model.centers.row(i)).and(&self.reference);
+            *offset =
+                -self.strength * features.fold(0.0, |sum, a, v, v0| sum + a * (v - v0) * (v - v0));
+        }
     }
-}
-
-fn reference(model: &Model) -> &Array1<f64> {
-    model.reference.as_ref().expect("a model with a separation term")
 }

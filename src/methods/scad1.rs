@@ -2,33 +2,34 @@
 
 use ndarray::{Array2, ArrayViewMut1};
 
-use super::rules::{least, set_even_weights, set_weights, weights_from};
+use super::rules::{FeatureWeights, least};
 use super::{Bounds, Entry};
 use crate::data::Space;
 use crate::error::Result;
 use crate::fuzzy::{Assignment, Method, Model, Moments, Problem, Step};
 
 pub const ENTRY: Entry = Entry::new("scad1", |parameters, _| {
-    Ok(Box::new(Scad1 { penalty: parameters.number("weight_penalty", 1.0, Bounds::POSITIVE)? }))
+    let penalty = parameters.number("weight_penalty", 1.0, Bounds::POSITIVE)?;
+    Ok(Box::new(Scad1 { penalty, weights: FeatureWeights::new(1.0) }))
 });
 
+#[derive(Clone)]
 struct Scad1 {
     /// `K`
     penalty: f64,
+    weights: FeatureWeights,
 }
 
 impl Method for Scad1 {
-    fn prepare(&self, centers: Array2<f64>, m: f64, problem: &Problem) -> Result<Model> {
+    fn prepare(&mut self, centers: Array2<f64>, m: f64, problem: &Problem) -> Result<Model> {
         let mut model = problem.model(centers, Assignment::Fuzzy { m });
-        set_even_weights(&mut model, 1.0, problem.space);
+        self.weights.start(&mut model, problem.space);
         Ok(model)
     }
 
-    fn reweigh(&self, model: &mut Model, &Step { moments, space, .. }: &Step) {
-        let previous = model.feature_weights.as_ref().expect("a model with feature weights");
-        let scatter = moments.scatter(&model.centers, space);
-        let weights = weights_from(scatter, model, moments, |i, mut scatter| {
-            let old = previous.row(i);
+    fn reweigh(&mut self, model: &mut Model, step: &Step) {
+        let shares = self.weights.next(model, step, |i, mut scatter| {
+            let old = self.weights.shares.row(i);
             let theta = self.penalty * old.dot(&scatter) / old.dot(&old);
             if theta > 0.0 {
                 // The projection ignores a common shift, and gives 0 to all that lies 1 lower.
@@ -39,7 +40,11 @@ impl Method for Scad1 {
                 scatter.assign(&old);
             }
         });
-        set_weights(model, weights, 1.0, space);
+        self.weights.set(shares, model, step.space);
+    }
+
+    fn feature_weights(&mut self) -> Option<&mut Array2<f64>> {
+        Some(&mut self.weights.shares)
     }
 
     /// By theta's definition, the second term is `K` times the first.

@@ -7,6 +7,7 @@ use super::{Bounds, Context, Parameters, Value};
 use crate::data::Space;
 use crate::error::{Error, Result};
 
+#[derive(Clone)]
 pub struct Views {
     /// `eta`
     pub collaboration: f64,

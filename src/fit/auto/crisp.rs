@@ -5,7 +5,7 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Zip};
 use crate::data::{Rows, Space};
 use crate::error::Result;
 use crate::fit::sampled::distances;
-use crate::fuzzy::{Model, Moments, Source};
+use crate::fuzzy::{Geometry, Model, Moments, Source};
 use crate::methods::Shapes;
 use crate::runtime::Runtime;
 
@@ -36,7 +36,7 @@ impl Fitted {
     /// What the misfit falls by if rows may be shared, as in a mixture. Without that, merging two
     /// clusters that overlap looks better than keeping them.
     pub fn overlap(&self, rows: &Rows, weights: &[f64], runtime: &Runtime) -> Result<f64> {
-        if self.model.offsets.is_none() {
+        if self.model.geometry.weights().is_none() {
             return Ok(0.0);
         }
         let distances = distances::<f64>(rows, &self.model, runtime)?;
@@ -134,8 +134,7 @@ impl Form<'_> {
                     Zip::from(weights.rows()).and(scatter.rows()).map_collect(|a, t| a.dot(&t));
                 let misfit = shares.dot(&(spreads + &offsets)) / space.width() as f64;
                 let least = offsets.fold(f64::INFINITY, |least, &offset| least.min(offset));
-                (model.weights, model.offsets) = (Some(weights), Some(offsets - least));
-                model.sums_squares = true;
+                (model.geometry, model.offsets) = (Geometry::Diagonal(weights), offsets - least);
                 misfit
             }
         };

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::fit::Settings;
 use crate::fit::pilot::{Data, Pilot};
 use crate::fit::sampled::{labels, plain_rows};
-use crate::fuzzy::{Model, Moments, Problem, Source, Viewpoints};
+use crate::fuzzy::{Estimate, Model, Moments, Problem, Source, Viewpoints};
 use crate::methods::Fcm;
 
 /// From 2 down, each `m` to try has an `m - 1` this many times smaller than the last.
@@ -27,7 +27,7 @@ pub fn choose(
     settings: &Settings,
     viewpoints: &Viewpoints,
     first: Model,
-) -> Result<Model> {
+) -> Result<Estimate> {
     let (rows, weights, runtime) = (data.rows_of(pilot)?, &pilot.filled.weights, data.runtime);
     let whole = data.problem(settings, viewpoints);
     let problem = Problem {
@@ -38,11 +38,11 @@ pub fn choose(
         ..whole
     };
     let method = if settings.entry.pilots_itself { settings.method.as_ref() } else { &Fcm };
-    let mut crisp = match first.weights {
-        Some(_) => first,
-        None => problem.solve(method, first.centers, CRISPEST)?.model,
+    let mut crisp = match first.geometry.weights() {
+        Some(_) => Estimate { model: first, method: Box::new(Fcm) },
+        None => problem.solve(method, first.centers, CRISPEST)?.into(),
     };
-    let crisp_labels = labels(&rows, &crisp, runtime)?;
+    let crisp_labels = labels(&rows, &crisp.model, runtime)?;
     // Rows without any value have no say.
     let labelled = || crisp_labels.iter().zip(weights).map(|(&label, w)| f64::from(label >= 0) * w);
     let weight: f64 = labelled().sum();
@@ -52,23 +52,24 @@ pub fn choose(
         let kept: f64 = pairs.zip(labelled()).map(|((a, b), w)| f64::from(a == *b) * w).sum();
         Ok(kept >= LEAST_AGREEMENT * weight)
     };
-    let softened = |mut model: Model| -> Result<Option<Model>> {
+    let softened = |mut estimate: Estimate| -> Result<Option<Estimate>> {
         for max_iter in STAGES {
-            let soft = Problem { max_iter, ..problem }.iterate(method, model)?;
+            let soft = Problem { max_iter, ..problem }.iterate(estimate)?;
             if !(is_confident(&soft.moments) && agrees(&soft.model)?) {
                 return Ok(None);
             }
-            model = soft.model;
-            if soft.converged {
+            let converged = soft.converged;
+            estimate = soft.into();
+            if converged {
                 break;
             }
         }
-        Ok(Some(model))
+        Ok(Some(estimate))
     };
     let mut m = 2.0;
     while m > CRISPEST {
-        crisp.assignment.set_m(m);
-        if is_confident(&rows.moments(&crisp, runtime)?)
+        crisp.model.assignment.set_m(m);
+        if is_confident(&rows.moments(&crisp.model, runtime)?)
             && let Some(soft) = softened(crisp.clone())?
         {
             return Ok(soft);

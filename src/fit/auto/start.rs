@@ -13,7 +13,7 @@ use crate::fit::distinct::Distinct;
 use crate::fit::pilot::{Data, Pilot};
 use crate::fit::sampled::{distances, labels};
 use crate::fit::{Settings, seeding};
-use crate::fuzzy::Model;
+use crate::fuzzy::{Geometry, Model};
 use crate::methods::Shapes;
 
 /// Rows whose pairs are all measured: ten a cluster, within these bounds.
@@ -37,7 +37,10 @@ pub fn best(data: Data, pilot: &Pilot, settings: &Settings, rng: &mut Rng) -> Re
         Some(fitted) => fitted,
         None => {
             let draw = seeding::plus_plus(&pilot.filled, clusters, rng, runtime)?;
-            let first = Model { sums_squares: shaped, ..Model::crisp(draw.clone()) };
+            let mut first = Model::crisp(draw.clone());
+            if shaped {
+                first.geometry = Geometry::Diagonal(draw.mapv(|_| 1.0));
+            }
             let Some(fitted) = form.refine(&rows, first, runtime)? else {
                 return Ok(Model::crisp(draw));
             };
@@ -107,12 +110,15 @@ fn places(pilot: &Pilot, clusters: usize, rng: &mut Rng) -> Vec<usize> {
 }
 
 fn without_offsets(data: Data, pilot: &Pilot, rows: &Rows, fitted: Fitted) -> Result<Model> {
-    let mut weights = fitted.model.weights.expect("a shaped model");
+    let mut weights = fitted.model.geometry.weights().cloned().expect("a shaped model");
     Shapes::level(&mut weights);
-    let mut model = Model { weights: Some(weights.clone()), ..Model::crisp(fitted.model.centers) };
+    let mut model = Model {
+        geometry: Geometry::Diagonal(weights.clone()),
+        ..Model::crisp(fitted.model.centers)
+    };
     let distances = distances(rows, &model, data.runtime)?;
     let factors = stretch::factors(&distances, &pilot.filled.weights, &fitted.masses.to_vec());
     weights *= &Array1::from(factors).insert_axis(Axis(1));
-    (model.weights, model.unit) = (Some(weights), data.space.magnitude.powi(2));
+    (model.geometry, model.unit) = (Geometry::Diagonal(weights), data.space.magnitude.powi(2));
     Ok(model)
 }

@@ -5,8 +5,8 @@ use ndarray::{Array1, Array2, ArrayView1, Axis, Zip};
 
 use crate::data::Space;
 use crate::error::Result;
-use crate::fuzzy::{Assignment, Method, Model, Moments, Problem, Step};
-use crate::methods::rules::{normalize, set_even_weights, weights_from};
+use crate::fuzzy::{Assignment, Geometry, Method, Model, Moments, Problem, Step};
+use crate::methods::rules::{FeatureWeights, normalize};
 
 /// Of the mean variance; it keeps a feature that is nearly blank from taking all the weight.
 const BLUR: f64 = 0.01;
@@ -63,12 +63,13 @@ impl Shapes {
     }
 }
 
-pub struct Untuned;
+#[derive(Clone)]
+pub struct Untuned(pub FeatureWeights);
 
 impl Method for Untuned {
-    fn prepare(&self, centers: Array2<f64>, m: f64, problem: &Problem) -> Result<Model> {
+    fn prepare(&mut self, centers: Array2<f64>, m: f64, problem: &Problem) -> Result<Model> {
         let mut model = problem.model(centers, Assignment::Fuzzy { m });
-        set_even_weights(&mut model, 0.0, problem.space);
+        self.0.start(&mut model, problem.space);
         Ok(model)
     }
 
@@ -76,19 +77,18 @@ impl Method for Untuned {
         true
     }
 
-    /// A start that brings distance weights has learned them from crisp clusters, and they stay:
-    /// memberships near the centres would bias them. Otherwise they are learned here.
-    fn reweigh(&self, model: &mut Model, &Step { moments, space, .. }: &Step) {
-        if model.feature_weights.is_none() {
-            return;
-        }
+    fn reweigh(&mut self, model: &mut Model, step @ &Step { moments, space, .. }: &Step) {
         let shapes = Shapes::new(moments, &model.centers, space, Shapes::OWN_SHARE);
-        let shares = weights_from(shapes.variances, model, moments, |_, mut variances| {
-            variances.mapv_inplace(f64::recip);
-            normalize(variances);
+        self.0.shares = self.0.next(model, step, |i, mut row| {
+            row.assign(&shapes.variances.row(i).recip());
+            normalize(row);
         });
-        let mut weights = shares.clone();
+        let mut weights = self.0.shares.clone();
         Shapes::level(&mut weights);
-        (model.weights, model.feature_weights) = (Some(weights), Some(shares));
+        model.geometry = Geometry::Diagonal(weights);
+    }
+
+    fn feature_weights(&mut self) -> Option<&mut Array2<f64>> {
+        Some(&mut self.0.shares)
     }
 }

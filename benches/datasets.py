@@ -1,7 +1,8 @@
 """Loads the labelled data sets that the benchmarks run on.
 
 A data folder holds ``paper/``, ``tables/`` and ``multiview/``, each with ``NAME.npz`` files of the
-arrays ``X`` (NaN for gaps), ``y`` and, for several views, ``view_sizes``. Without a folder, the
+arrays ``X`` (NaN for gaps), ``y`` (classes from 0; -1 for a row that is not scored) and, for
+several views, ``view_sizes``. Without a folder, the
 sets that scikit-learn ships stand in.
 """
 
@@ -32,7 +33,7 @@ class Dataset(NamedTuple):
 
     @property
     def c(self):
-        return len(np.unique(self.y))
+        return len(np.unique(self.y[self.y >= 0]))
 
     @property
     def views(self):

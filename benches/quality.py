@@ -1,13 +1,14 @@
-"""How good the defaults' clusters are, beside other packages' on min-max scaled data."""
+"""How good the defaults' clusters are, beside other packages'."""
 
 import argparse
 import time
 import warnings
 
 import numpy as np
-import skfuzzy
 from scipy.optimize import linear_sum_assignment
-from sklearn.cluster import AgglomerativeClustering, KMeans
+from scipy.stats import sem
+from sklearn.cluster import AgglomerativeClustering, KMeans, SpectralClustering
+from sklearn.decomposition import PCA
 from sklearn.metrics import (
     adjusted_rand_score,
     normalized_mutual_info_score,
@@ -16,42 +17,50 @@ from sklearn.metrics import (
 )
 from sklearn.metrics.cluster import contingency_matrix
 from sklearn.mixture import GaussianMixture
-from sklearn.preprocessing import minmax_scale, normalize
+from sklearn.preprocessing import minmax_scale, normalize, scale
 
 import datasets
 import families
 import vsfcm
 from timing import print_table
 
-MOST_ROWS = 2500
 ONLY_AS_VIEWS = ("mfeat", "wtp")
 ALSO_AS_VIEWS = ("iris", "mfeat", "segment", "wtp")
+SCANNED_ROWS = 1200
 
 
 def k_means(X, c, seed=0):
     return KMeans(c, n_init=10, random_state=seed).fit_predict(X)
 
 
-def mixture(c, seed=0):
-    return GaussianMixture(c, covariance_type="diag", random_state=seed)
+def spectral(X, c, seed):
+    return SpectralClustering(c, affinity="nearest_neighbors", random_state=seed).fit_predict(X)
 
 
-def scikit_fuzzy(X, c, seed):
-    return skfuzzy.cmeans(X.T, c, 2, error=1e-5, maxiter=300, seed=seed)[1].argmax(axis=0)
+def posteriors(X, c, seed):
+    """Of a Gaussian mixture on standardised columns, or on 30 components of over 50."""
+    X = scale(X)
+    if X.shape[1] > 50:
+        X = PCA(min(30, len(X) - 1), random_state=0).fit_transform(X)
+    return GaussianMixture(c, random_state=seed).fit(X).predict_proba(X)
 
 
 METHODS = {
     "vsfcm": lambda X, c, seed: vsfcm.fit(X, c, random_state=seed).labels,
     "k-means": lambda X, c, seed: k_means(minmax_scale(X), c, seed),
     "Ward": lambda X, c, seed: AgglomerativeClustering(c).fit_predict(minmax_scale(X)),
-    "mixture": lambda X, c, seed: mixture(c, seed).fit_predict(minmax_scale(X)),
-    "scikit-fuzzy": lambda X, c, seed: scikit_fuzzy(minmax_scale(X), c, seed),
+    "spectral": lambda X, c, seed: spectral(minmax_scale(X), c, seed),
+    "mixture": lambda X, c, seed: posteriors(X, c, seed).argmax(axis=1),
 }
 
 
 def tables(folder):
     sets = datasets.load(folder, groups=("paper", "tables")).values()
-    return [data.filled().at_most(MOST_ROWS) for data in sets if data.name not in ONLY_AS_VIEWS]
+    return [data.filled() for data in sets if data.name not in ONLY_AS_VIEWS]
+
+
+def ari(y, labels):
+    return adjusted_rand_score(y[y >= 0], labels[y >= 0])
 
 
 def print_scores(title, scores, *footers):
@@ -64,21 +73,33 @@ def print_scores(title, scores, *footers):
     )
 
 
+def paired(scores):
+    """Footers that compare the first column with each, set by set."""
+    table = np.array([list(row.values()) for row in scores.values()])
+    leads, columns = table[:, :1] - table, next(iter(scores.values()))
+    figures = {
+        "our lead": leads.mean(axis=0),
+        "its standard error": sem(leads),
+        "sets that we lose by over 0.1": (leads < -0.1).sum(axis=0),
+        "sets that we win by over 0.1": (leads > 0.1).sum(axis=0),
+    }
+    return [(name, dict(zip(columns, row, strict=True))) for name, row in figures.items()]
+
+
 def compare(title, cases):
     """``cases`` maps a name to its runs, each ``(X, y)`` and with its place as its seed."""
     scores, seconds = {name: {} for name in cases}, dict.fromkeys(METHODS, 0.0)
     for name, runs in cases.items():
         for method, cluster in METHODS.items():
             start = time.perf_counter()
-            found = [(y, cluster(X, len(set(y)), seed)) for seed, (X, y) in enumerate(runs)]
+            found = [(y, cluster(X, y.max() + 1, seed)) for seed, (X, y) in enumerate(runs)]
             seconds[method] += (time.perf_counter() - start) / len(runs)
-            scores[name][method] = np.mean([adjusted_rand_score(*pair) for pair in found])
-    print_scores(title, scores, ("seconds for all", seconds))
+            scores[name][method] = np.mean([ari(*pair) for pair in found])
+    print_scores(title, scores, *paired(scores), ("seconds for all", seconds))
 
 
 def real_sets(args):
-    cases = {data.name: [(data.X, data.y)] * args.seeds for data in tables(args.data)}
-    compare(f"ARI, mean of {args.seeds} seeds", cases)
+    compare("ARI, default seed", {data.name: [(data.X, data.y)] for data in tables(args.data)})
 
 
 def generated(args):
@@ -89,6 +110,18 @@ def generated(args):
     compare(f"ARI on generated tables, mean of {args.seeds}", cases)
 
 
+def seeds(args):
+    scores = {
+        data.name: {
+            method: adjusted_rand_score(*(cluster(data.X, data.c, seed) for seed in (0, 1)))
+            for method, cluster in METHODS.items()
+            if method in ("vsfcm", "k-means")
+        }
+        for data in tables(args.data)
+    }
+    print_scores("ARI between two seeds", scores, *paired(scores))
+
+
 def classes_of(labels, y):
     """The class that each cluster stands for, by the best one-to-one matching."""
     table = np.zeros((len(set(y)),) * 2)
@@ -96,17 +129,23 @@ def classes_of(labels, y):
     return np.unique(y)[linear_sum_assignment(table, maximize=True)[1]]
 
 
+def tops(memberships, y):
+    """The scored rows' top memberships, and whether their labels are right."""
+    labels = memberships[y >= 0].argmax(axis=1)
+    return memberships[y >= 0].max(axis=1), classes_of(labels, y[y >= 0])[labels] == y[y >= 0]
+
+
 def memberships(args):
     scores = {}
     for data in tables(args.data):
-        result = vsfcm.fit(data.X, data.c)
-        right = classes_of(result.labels, data.y)[result.labels] == data.y
-        top = result.memberships.max(axis=1)
+        top, right = tops(vsfcm.fit(data.X, data.c).memberships, data.y)
+        peer_top, peer_right = tops(posteriors(data.X, data.c, 0), data.y)
         scores[data.name] = {
-            "m": result.params["m"],
             "accuracy": right.mean(),
             "top membership": top.mean(),
             "AUC, right from wrong": np.nan if right.all() else roc_auc_score(right, top),
+            "Brier": np.mean((top - right) ** 2),
+            "the mixture's Brier": np.mean((peer_top - peer_right) ** 2),
         }
     print_scores("Memberships", scores)
 
@@ -152,7 +191,7 @@ def views(args):
     sets = datasets.load(args.data, ("multiview",)) | datasets.load(args.data, names=ALSO_AS_VIEWS)
     scores = {name: {} for name in sets}
     for name, data in sets.items():
-        data = data.filled().at_most(MOST_ROWS)
+        data = data.filled()
         parts = data.views if len(data.views) > 1 else np.hsplit(data.X, data.X.shape[1])
         for method, cluster in methods.items():
             runs = [cluster(parts, data.c, seed) for seed in range(args.seeds)]
@@ -171,7 +210,8 @@ def by_silhouette(X, cs):
 
 def by_bic(X, cs):
     X = minmax_scale(X)
-    return min((mixture(c).fit(X) for c in cs), key=lambda model: model.bic(X)).predict(X)
+    models = (GaussianMixture(c, covariance_type="diag", random_state=0).fit(X) for c in cs)
+    return min(models, key=lambda model: model.bic(X)).predict(X)
 
 
 def scan(args):
@@ -180,7 +220,8 @@ def scan(args):
         "silhouette on k-means": by_silhouette,
         "BIC on a mixture": by_bic,
     }
-    rng, sets = np.random.default_rng(0), [(data.X, data.y) for data in tables(args.data)]
+    labelled = [data.take(data.y >= 0).at_most(SCANNED_ROWS) for data in tables(args.data)]
+    rng, sets = np.random.default_rng(0), [(data.X, data.y) for data in labelled]
     groups = {
         "separated blobs": [
             families.separated_blobs(rng, c, d)
@@ -204,7 +245,8 @@ def scan(args):
 
 
 PARTS = {
-    part.__name__: part for part in (real_sets, generated, memberships, subspaces, views, scan)
+    part.__name__: part
+    for part in (real_sets, generated, seeds, memberships, subspaces, views, scan)
 }
 
 

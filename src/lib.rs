@@ -1,7 +1,7 @@
 //! Fuzzy clustering with feature weights and a density-peak start.
 //!
 //! Each module uses only those listed after it: `bindings`, `fit`, `validity`, `methods`, `fuzzy`,
-//! `density`, `data`, `runtime`, `simd`, `error`.
+//! `density`, `data`, `linalg`, `runtime`, `simd`, `error`.
 
 #![deny(unsafe_code)]
 
@@ -12,6 +12,7 @@ pub mod density;
 pub mod error;
 pub mod fit;
 pub mod fuzzy;
+pub mod linalg;
 pub mod methods;
 pub mod runtime;
 pub mod simd;

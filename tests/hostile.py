@@ -48,6 +48,8 @@ PARAMETERS = {
     "essc": {"weight_penalty": POSITIVE, "separation": BELOW_ONE},
     "frfcm": {},
     "dvpfcm": {},
+    "gk": {},
+    "gath-geva": {},
     "pcm": {},
     "pfcm": {
         "membership_weight": [0, *POSITIVE],

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import logsumexp, softmax
 
 
 class Fitted(NamedTuple):
@@ -114,3 +115,39 @@ def scaled(X, scale):
     if scale == "row-zscore":
         return unit(X - X.mean(axis=1, keepdims=True), X.std(axis=1, keepdims=True))
     return X / {"minmax": np.ptp(X, axis=0), "standard": X.std(axis=0), None: 1}[scale]
+
+
+def ellipsoids(X, centers, p):
+    """Each row's squared Mahalanobis distances, and the covariances' determinants."""
+    residuals = X[:, None] - centers
+    covariances = np.einsum("ji,jik,jil->ikl", p / p.sum(axis=0), residuals, residuals)
+    distances = np.einsum("jik,ikl,jil->ji", residuals, np.linalg.inv(covariances), residuals)
+    return distances, np.linalg.det(covariances)
+
+
+def gustafson_kessel(X, centers, m, iterations, row_weights):
+    distances = squares(X, centers).sum(axis=2)
+    for _ in range(iterations):
+        p = share(distances, m) ** m * row_weights[:, None]
+        centers = means(X, p, centers)
+        distances, volumes = ellipsoids(X, centers, p)
+        distances *= volumes ** (1 / X.shape[1])
+    u = share(distances, m)
+    return Fitted(centers, u, row_weights @ (u**m * distances).sum(axis=1))
+
+
+def gath_geva(X, centers, m, iterations, row_weights):
+    centers, u, *_ = fcm(X, centers, m, iterations, row_weights)
+    posteriors = u**m * row_weights[:, None]
+    for iteration in range(iterations + 1):
+        distances, volumes = ellipsoids(X, centers, posteriors)
+        sizes = posteriors.sum(axis=0) / posteriors.sum()
+        logs = np.log(sizes) - (distances + np.log(volumes)) / 2
+        u, posteriors = (
+            softmax(logs / (m - 1), axis=1),
+            softmax(logs, axis=1) * row_weights[:, None],
+        )
+        if iteration < iterations:
+            centers = means(X, u**m * row_weights[:, None], centers)
+    constant = X.shape[1] * np.log(2 * np.pi) / 2
+    return Fitted(centers, u, row_weights @ (constant - logsumexp(logs, axis=1)))

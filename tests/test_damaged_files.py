@@ -78,8 +78,8 @@ def test_a_foreign_file_says_so(load):
 
 
 def test_a_newer_file_says_so(load):
-    with pytest.raises(ValueError, match="newer vsfcm, in format version 2"):
-        load(written(np.savez, vsfcm=2))
+    with pytest.raises(ValueError, match="newer vsfcm, in format version 3"):
+        load(written(np.savez, vsfcm=3))
 
 
 def test_pickled_members_are_never_read(whole, load):
@@ -149,8 +149,8 @@ def test_any_misshapen_array_is_refused(whole, load):
 @given(data=st.data())
 def test_no_state_can_panic_the_core(fits, data):
     result, rows = data.draw(st.sampled_from(fits))
-    arrays = result._predictor.arrays()
-    others = {name: x for other, _ in fits for name, x in other._predictor.arrays().items()}
+    kinds, arrays = result._predictor.stored()
+    others = {name: x for other, _ in fits for name, x in other._predictor.stored()[1].items()}
     for name in data.draw(st.sets(st.sampled_from(sorted(others)), min_size=1, max_size=2)):
         values = arrays[name] = arrays.get(name, others[name])
         match data.draw(st.sampled_from(["drop", "resize", "one", "one", "all", "all", "add"])):
@@ -165,6 +165,6 @@ def test_no_state_can_panic_the_core(fits, data):
                 values[...] = data.draw(st.sampled_from(ODD_NUMBERS))
     # A panic is not an Exception, so it fails the test.
     with contextlib.suppress(ValueError):
-        damaged = type(result)(**{**vars(result), "_predictor": _core.Predictor(arrays)})
+        damaged = type(result)(**{**vars(result), "_predictor": _core.Predictor(kinds, arrays)})
         use(damaged, rows)
         assert not np.isnan(damaged.predict_proba(rows)).any()

@@ -16,7 +16,7 @@ from vsfcm import metrics
 
 METHODS = [
     *("vsfcm", "fcm", "vfcm", "scad1", "scad2", "essc"),
-    *("frfcm", "dvpfcm", "pcm", "pfcm", "noise"),
+    *("frfcm", "dvpfcm", "pcm", "pfcm", "noise", "gk", "gath-geva"),
 ]
 UNEVEN = ((0, 1, 250, 0, 0, 313, 36, 0), (1, 0, 4))
 

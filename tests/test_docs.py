@@ -7,6 +7,7 @@ import textwrap
 from pathlib import Path
 
 import matplotlib
+import numpy as np
 import pytest
 from matplotlib import pyplot
 
@@ -63,9 +64,11 @@ def test_the_reference_names_everything_public():
 
 def test_the_format_page_names_every_saved_array(iris):
     text, X = (ROOT / "docs" / "saving.md").read_text(encoding="utf-8"), iris[0]
-    results = [vsfcm.fit(X, 2, method=method) for method in ["essc", "pfcm", "noise"]]
+    results = [vsfcm.fit(X, 2, method=method) for method in ["essc", "pfcm", "noise", "gath-geva"]]
+    results.append(vsfcm.fit(np.tile(X, 10), 2, covariance="full"))
     for result in [*results, vsfcm.fit_multiview([X, X], 2)]:
-        assert [name for name in result._predictor.arrays() if f"`{name}`" not in text] == []
+        kinds, arrays = result._predictor.stored()
+        assert [name for name in [*kinds.values(), *arrays] if f"`{name}`" not in text] == []
 
 
 def test_the_demo_needs_no_optional_package(run_example, monkeypatch):

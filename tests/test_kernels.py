@@ -166,3 +166,15 @@ def test_many_chunks_agree_with_the_reference(simd_level, shape):
     case = Case(X, X[:c], None)
     expected = reference.fcm(X, case.start, 1.4, ITERATIONS, case.row_weights)
     assert_agree(case.fit(method="fcm", m=1.4), expected)
+
+
+@pytest.mark.parametrize(
+    ("method", "plain"), [("gk", reference.gustafson_kessel), ("gath-geva", reference.gath_geva)]
+)
+@pytest.mark.parametrize(("n", "d", "m"), [(90, 1, 2), (301, 3, 2), (700, 6, 1.4), (2500, 17, 1.3)])
+def test_tilted_clusters_agree_with_the_reference(simd_level, method, plain, n, d, m):
+    rng = np.random.default_rng(0)
+    X = (rng.normal(size=(n, d)) + 3 * (np.arange(n)[:, None] % 3)) @ rng.normal(size=(d, d))
+    case = Case(X, X[:3], rng.uniform(0.5, 2, n))
+    expected = plain(X, case.start, m, ITERATIONS, case.row_weights)
+    assert_agree(case.fit(method=method, m=m), expected)

@@ -12,7 +12,7 @@ import vsfcm
 
 pytestmark = pytest.mark.filterwarnings("ignore::vsfcm.CollapseWarning")
 
-ONE_VIEW = "vsfcm fcm vfcm scad1 scad2 essc frfcm dvpfcm pcm pfcm noise".split()  # noqa: SIM905
+ONE_VIEW = "vsfcm fcm vfcm scad1 scad2 essc frfcm dvpfcm pcm pfcm noise gk gath-geva".split()  # noqa: SIM905
 every_method = pytest.mark.parametrize("method", [*ONE_VIEW, "co-mvfcm", "co-fkm"])
 both_presets = pytest.mark.parametrize("preset", ["auto", "paper"])
 

@@ -22,6 +22,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::vsfcm.VSFCMWarning")
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX modes and links")
 
 METHODS = ["vsfcm", "fcm", "vfcm", "scad1", "scad2", "essc", "frfcm", "dvpfcm", "pcm", "pfcm"]
+METHODS += ["gk", "gath-geva"]
 PREDICTIONS = ["predict", "predict_proba", "distances", "typicality", "scaled"]
 FIELDS = ["labels", "memberships", "centers", "feature_weights", "history", "converged"]
 FROZEN = Path(__file__).parent / "data"
@@ -163,7 +164,7 @@ def test_the_path_is_used_as_given_and_numpy_reads_it(iris, tmp_path):
     result.save(str(path))
     assert list(tmp_path.iterdir()) == [path]
     with np.load(path, allow_pickle=False) as arrays:
-        assert arrays["vsfcm"] == 1
+        assert arrays["vsfcm"] == 2
         assert_array_equal(arrays["centers"], result.centers)
 
 

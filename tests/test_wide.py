@@ -64,7 +64,7 @@ def test_a_single_row_is_clipped_or_refused_as_others_are():
     X[4, 650] = 1e9
     with pytest.warns(vsfcm.ClippingWarning):
         result = vsfcm.fit(X, 4)
-    with pytest.warns(vsfcm.ClippingWarning, match=r"clipped 1 cell.*X\[0, 650\]"):
+    with pytest.warns(vsfcm.ClippingWarning, match=r"set aside 1 cell.*X\[0, 650\]"):
         assert_allclose(result.predict_proba(X[4:5]), result.memberships[4:5], rtol=1e-11)
     with pytest.raises(ValueError, match="row 1 lies so far"):
         result.predict(X[:2] * [[1], [1e200]])

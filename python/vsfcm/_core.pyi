@@ -11,13 +11,15 @@ __version__: str
 _Clipped = tuple[int, list[tuple[int, int, float]]]
 _Indices = list[tuple[str, float | None]]
 _Sampling = tuple[int, int]
-_Request = tuple[int, dict[str, Any], bool]
+_Earlier = tuple[Predictor, NDArray[np.float64]]
+_Request = tuple[int, dict[str, Any], bool, _Earlier | None]
+_Arrays = dict[str, NDArray[np.float64]]
 
 class Predictor:
     clusters: int
     views_differ: bool
-    def __new__(cls, arrays: dict[str, NDArray[np.float64]]) -> Predictor: ...
-    def arrays(self) -> dict[str, NDArray[np.float64]]: ...
+    def __new__(cls, kinds: dict[str, str], arrays: _Arrays) -> Predictor: ...
+    def stored(self) -> tuple[dict[str, str], _Arrays]: ...
     def write(
         self,
         views: list[NDArray[Any]],

@@ -10,6 +10,7 @@ from vsfcm._run import run
 from vsfcm._table import as_table, as_views
 
 Preset = Literal["auto", "paper"]
+Covariance = Literal["auto", "spherical", "diagonal", "full"]
 Missing = Literal["raise", "ignore"]
 
 
@@ -19,6 +20,7 @@ def fit(
     *,
     method: str = "vsfcm",
     preset: Preset = "auto",
+    covariance: Covariance | None = "auto",
     m: float | Literal["auto"] = "auto",
     scale: str | None = "auto",
     init: object = "auto",
@@ -26,7 +28,7 @@ def fit(
     sample_weight: object = None,
     missing: Missing = "raise",
     max_iter: int = 300,
-    tol: float = 1e-5,
+    tol: float | Literal["auto"] = "auto",
     random_state: object = 0,
     n_threads: int | None = None,
     progress: Progress = "auto",
@@ -45,16 +47,21 @@ def fit(
         The number of clusters. `scan` can choose it.
     method : str
         ``"vsfcm"`` (Appl. Sci. 2023, 13(10), 6342), ``"fcm"``, ``"vfcm"``, ``"scad1"``,
-        ``"scad2"``, ``"essc"``, ``"frfcm"``, ``"dvpfcm"``, ``"pcm"``, ``"pfcm"`` or ``"noise"``.
+        ``"scad2"``, ``"essc"``, ``"frfcm"``, ``"dvpfcm"``, ``"pcm"``, ``"pfcm"``, ``"noise"``,
+        ``"gk"`` or ``"gath-geva"``.
     preset : {"auto", "paper"}
         Fills in what you leave unset: from the data, or as the method was printed.
+    covariance : {"auto", "spherical", "diagonal", "full"}
+        The clusters' shape under the default: balls of one size as in k-means, stretched along
+        the columns, or tilted. The printed rules have none.
     m : float above 1
-        The fuzzifier; larger is softer.
+        The fuzzifier; larger is softer. Under the default it does not change the labels.
     scale : {"auto", "minmax", "standard", "log", "row-l2", "row-zscore", None}
         ``"log"`` is ``log1p``, then min-max. ``"row-l2"`` suits embeddings, and
         ``"row-zscore"`` time courses.
-    init : {"auto", "cdci", "hdcci", "k-means++", "random"} or array of shape (c, d)
-        The starting centres, in the input's units. Cluster i starts at row i.
+    init : {"auto", "cdci", "hdcci", "k-means++", "random"}, array of shape (c, d) or Result
+        The starting centres, in the input's units; cluster i starts at row i. An earlier result
+        is gone on from, with its scaling, shapes and numbers.
     viewpoints : {"auto", "density", None} or array of up to c rows
         Known centres in the input's units, with NaN for a free coordinate. ``"density"`` pins one
         centre on the highest density peak.
@@ -64,6 +71,7 @@ def fit(
         ``"ignore"`` clusters rows by the cells that they have.
     max_iter, tol : int, float
         Stop once the centres move less than ``tol`` times the widest scaled feature's range.
+        ``"auto"`` is 1e-5, but the default stops when a step is well within the sampling error.
         ``tol=0`` runs every iteration, without a warning.
     random_state : int, NumPy generator or None
         The same call gives the same bits on any number of threads. ``None`` draws a new seed.
@@ -96,7 +104,7 @@ def fit_multiview(
     sample_weight: object = None,
     missing: Missing = "raise",
     max_iter: int = 300,
-    tol: float = 1e-5,
+    tol: float | Literal["auto"] = "auto",
     random_state: object = 0,
     n_threads: int | None = None,
     progress: Progress = "auto",

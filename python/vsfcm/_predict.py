@@ -72,7 +72,7 @@ def clipping_message(clipped: _core._Clipped, table: Table) -> str:
     count, cells = clipped
     named = "; ".join(f"{table.locate(row, column)} = {x:g}" for row, column, x in cells)
     return (
-        f"clipped {count} {'cell' if count == 1 else 'cells'} to the range of the other "
+        f"set aside {count} {'cell' if count == 1 else 'cells'} far beyond the other "
         f"values in the column: {named}{'; ...' if count > len(cells) else ''}. "
         'They look like typos or sentinels; scale="minmax" keeps them'
     )

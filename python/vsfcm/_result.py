@@ -68,7 +68,10 @@ class Result:
 
     @property
     def feature_weights(self) -> Any:
-        """c x d: how much each feature counts in each cluster's distances. Rows sum to 1."""
+        """c x d: each feature's share in what sets each cluster apart. Rows sum to 1.
+
+        Under a printed rule, they are that rule's weights in the distances.
+        """
         return self._layout.split(self._feature_weights)
 
     @property
@@ -109,7 +112,7 @@ class Result:
         return predict(self._predictor, self._layout.conform(X, streamed=True), "memberships")
 
     def distances(self, X: object) -> NDArray[Any]:
-        """The model's squared, weighted distances to the centres in the scaled space, n x c."""
+        """The model's dissimilarities, n x c. A row's label is the cluster with the least."""
         return predict(self._predictor, self._layout.conform(X, streamed=True), "distances")
 
     def typicality(self, X: object) -> NDArray[Any]:
@@ -156,9 +159,14 @@ class Result:
 
     def __repr__(self) -> str:
         (n, c), params = self.memberships.shape, self._params
+        # Files of format version 1 do not say which rule ran.
+        rule = "rule='printed', " if "covariance" in params else ""
+        if covariance := params.get("covariance"):
+            rule = f"rule='adaptive', {covariance=}, "
         return (
             f"{type(self).__name__}(method={params['method']!r}, preset={params['preset']!r}, "
-            f"m={params['m']:.4g}, n={n}, c={c}, n_iter={self.n_iter}, converged={self.converged})"
+            f"m={params['m']:.4g}, {rule}n={n}, c={c}, n_iter={self.n_iter}, "
+            f"converged={self.converged})"
         )
 
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from vsfcm import _core
 from vsfcm._arguments import whole_number
 from vsfcm._call import Call
+from vsfcm._earlier import centers_of, go_on
 from vsfcm._keywords import plain_keywords, row_weights
 from vsfcm._layout import Layout
 from vsfcm._lazy import is_dask_array
@@ -27,8 +28,11 @@ def run(table: Table, arguments: dict[str, Any], multiview: bool) -> Result:
     weights = row_weights(arguments.pop("sample_weight"), table)
     layout = Layout.of(table, multiview)
     with Call(table, arguments.pop("n_threads"), arguments.pop("progress")) as call:
+        earlier = arguments["init"] if isinstance(arguments["init"], Result) else None
+        if earlier is not None:
+            arguments["init"] = centers_of(earlier, layout)
         keywords = plain_keywords(arguments.pop("method_parameters") | arguments, layout)
-        request = (c, keywords, multiview)
+        request = (c, keywords, multiview, earlier and go_on(earlier, keywords, layout))
         if table.is_lazy or (weights is not None and is_dask_array(weights)):
             from vsfcm._dask.fit import fit_lazily
 
@@ -71,7 +75,7 @@ def _warn(fit: _core.Fit, table: Table) -> None:
             CollapseWarning,
             stacklevel=4,
         )
-    if not fit.converged and parameters["tol"] > 0:
+    if not fit.converged and parameters["tol"] != 0:
         warnings.warn(
             f"the centres were still moving after max_iter={parameters['max_iter']} iterations; "
             "raise max_iter or tol",

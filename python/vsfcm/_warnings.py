@@ -14,4 +14,4 @@ class CollapseWarning(VSFCMWarning):
 
 
 class ClippingWarning(VSFCMWarning):
-    """``scale="auto"`` took some cells for typos or sentinels and clipped them."""
+    """``scale="auto"`` took some cells for typos or sentinels and set them aside."""

@@ -1,6 +1,6 @@
 //! `_core.fit`
 
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -8,7 +8,7 @@ use super::arrays::Arrays;
 use super::predictor::Predictor;
 use super::values::{Clipped, clipped, parameters, to_python};
 use crate::data::{Rows, Scaling};
-use crate::fit::Settings;
+use crate::fit::{Earlier, Settings};
 use crate::fuzzy::Source;
 
 /// See [`crate::fit::Fit`].
@@ -26,8 +26,9 @@ pub struct Fit {
     parameters: Py<PyDict>,
 }
 
-/// `c`, the keywords, and whether a multi-view method is wanted.
-pub type Request<'py> = (usize, Bound<'py, PyDict>, bool);
+/// `c`, the keywords, whether a multi-view method is wanted, and any [`Earlier`] fit.
+pub type Request<'py> =
+    (usize, Bound<'py, PyDict>, bool, Option<(Bound<'py, Predictor>, Bound<'py, PyArray2<f64>>)>);
 
 #[pyfunction]
 pub fn fit<'py>(
@@ -45,11 +46,15 @@ pub fn fit<'py>(
 
 pub fn fit_source(
     mut source: impl Source + Send,
-    (clusters, keywords, multiview): Request<'_>,
+    (clusters, keywords, multiview, earlier): Request<'_>,
     call: &Bound<'_, PyAny>,
 ) -> PyResult<Fit> {
     let py = call.py();
-    let settings = Settings::read(clusters, parameters(&keywords)?, source.shape(), multiview)?;
+    let mut settings = Settings::read(clusters, parameters(&keywords)?, source.shape(), multiview)?;
+    settings.earlier = earlier.map(|(predictor, weights)| Earlier {
+        predictor: predictor.get().0.clone(),
+        feature_weights: weights.to_owned_array(),
+    });
     if settings.needs_every_row() {
         source.offers_every_row()?;
     }

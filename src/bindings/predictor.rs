@@ -18,6 +18,7 @@ use crate::fit::Stored;
 use crate::fuzzy::{Output, Outputs};
 use crate::simd::Real;
 
+type Kinds = BTreeMap<String, String>;
 type Named<'py> = BTreeMap<String, Bound<'py, PyArrayDyn<f64>>>;
 
 #[pyclass(frozen, module = "vsfcm._core")]
@@ -25,28 +26,29 @@ pub struct Predictor(pub crate::fit::Predictor);
 
 #[pymethods]
 impl Predictor {
-    /// From what [`Self::arrays`] gave.
+    /// From what [`Self::stored`] gave.
     #[new]
-    fn new(arrays: BTreeMap<String, PyReadonlyArrayDyn<'_, f64>>) -> PyResult<Self> {
+    fn new(kinds: Kinds, arrays: BTreeMap<String, PyReadonlyArrayDyn<'_, f64>>) -> PyResult<Self> {
         let copy = |(name, values): (String, PyReadonlyArrayDyn<f64>)| {
-            if values.ndim() > 2 {
+            if values.ndim() > 3 {
                 return Err(PyValueError::new_err(format!("the model's {name:?} is not a table")));
             }
             // Out-of-band pickles, such as Dask's, leave arrays misaligned; a copy never is.
             let values: PyReadonlyArrayDyn<f64> = values.call_method0("copy")?.extract()?;
             Ok((name, values.as_array().to_owned()))
         };
-        let stored = Stored(arrays.into_iter().map(copy).collect::<PyResult<_>>()?);
+        let stored =
+            Stored { kinds, arrays: arrays.into_iter().map(copy).collect::<PyResult<_>>()? };
         Ok(Self(stored.try_into()?))
     }
 
-    fn arrays<'py>(&self, py: Python<'py>) -> Named<'py> {
-        let Stored(arrays) = self.0.clone().into();
-        arrays.into_iter().map(|(name, values)| (name, values.into_pyarray(py))).collect()
+    fn stored<'py>(&self, py: Python<'py>) -> (Kinds, Named<'py>) {
+        let Stored { kinds, arrays } = (&self.0).into();
+        (kinds, arrays.into_iter().map(|(name, values)| (name, values.into_pyarray(py))).collect())
     }
 
-    fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (Named<'py>,)) {
-        (py.get_type::<Self>(), (self.arrays(py),))
+    fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (Kinds, Named<'py>)) {
+        (py.get_type::<Self>(), self.stored(py))
     }
 
     #[getter]

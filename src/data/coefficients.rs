@@ -1,6 +1,6 @@
 //! Each column's scaling, laid out so that lanes can run across rows or along one.
 
-use super::Column;
+use super::{Column, CurveKind};
 use crate::simd::{Lanes, Real, Simd, power_of_two_below};
 
 /// Where in a row some lanes lie.
@@ -26,8 +26,10 @@ impl Place {
 pub(super) struct Coefficients<F> {
     /// Low and high.
     bounds: Option<[Vec<F>; 2]>,
-    /// Shift and width; the width is zero where there is none.
-    logarithms: Option<[Vec<F>; 2]>,
+    /// Values strictly between these need no closer look.
+    ordinary: Option<[Vec<F>; 2]>,
+    /// For each kind of curve, shift and width; the width is zero where there is none.
+    curves: Vec<(CurveKind, [Vec<F>; 2])>,
     /// `(x * shrink + shift) * stretch`. The first factor is a power of two, so it rounds nothing
     /// and keeps the difference from overflowing.
     lines: Option<[Vec<F>; 3]>,
@@ -35,29 +37,39 @@ pub(super) struct Coefficients<F> {
 
 impl<F: Real> Coefficients<F> {
     pub fn new(columns: &[Column]) -> Self {
-        let logs = columns.iter().any(|column| column.logarithm.is_some());
+        let clips = columns.iter().any(|column| column.clips() || column.floor().is_finite());
+        let is_fenced = columns.iter().any(Column::is_fenced);
         let moves = columns.iter().any(|column| (column.origin, column.unit) != (0.0, 1.0));
         let bounds = |column: &Column| [column.low.max(column.floor()), column.high];
-        let logarithm = |column: &Column| column.logarithm.map_or([0.0; 2], |l| [l.shift, l.width]);
+        let ordinary = |column: &Column| {
+            let [low, high] = bounds(column);
+            [low.max(column.fences[0]), high.min(column.fences[1])]
+        };
+        let curves = [CurveKind::Log1p, CurveKind::Asinh].into_iter().filter_map(|kind| {
+            let own = |column: &Column| column.curve.filter(|curve| curve.kind == kind);
+            let pair = |column: &Column| own(column).map_or([0.0; 2], |c| [c.shift, c.width]);
+            columns.iter().find_map(own).map(|_| (kind, lay_out(columns, pair)))
+        });
         let line = |column: &Column| {
             let shrink = power_of_two_below::<F>(column.unit).recip();
             [shrink, -column.origin * shrink, (column.unit * shrink).recip()]
         };
         Self {
-            bounds: (logs || columns.iter().any(Column::clips)).then(|| lay_out(columns, bounds)),
-            logarithms: logs.then(|| lay_out(columns, logarithm)),
+            bounds: clips.then(|| lay_out(columns, bounds)),
+            ordinary: (clips || is_fenced).then(|| lay_out(columns, ordinary)),
+            curves: curves.collect(),
             lines: moves.then(|| lay_out(columns, line)),
         }
     }
 
     pub fn change_nothing(&self) -> bool {
-        self.bounds.is_none() && self.lines.is_none()
+        self.bounds.is_none() && self.curves.is_empty() && self.lines.is_none()
     }
 
-    /// Whether a value may be infinite, clipped or too low for its logarithm; or with `gaps`, NaN.
+    /// Whether a value may be infinite, outlying, clipped or too low for its logarithm; or with `gaps`, NaN.
     #[inline(always)]
     pub fn suspect<S: Simd>(&self, simd: S, x: Lanes<S, F>, place: Place, gaps: bool) -> bool {
-        let (low, high) = match &self.bounds {
+        let (low, high) = match &self.ordinary {
             Some([low, high]) => (place.of(simd, low), place.of(simd, high)),
             None => (x.like(f64::NEG_INFINITY), x.like(f64::INFINITY)),
         };
@@ -70,9 +82,16 @@ impl<F: Real> Coefficients<F> {
             let (low, high) = (place.of(simd, low), place.of(simd, high));
             x = x.lt(low).select(low, high.lt(x).select(high, x));
         }
-        if let Some([shift, width]) = &self.logarithms {
+        for (kind, [shift, width]) in &self.curves {
             let width = place.of(simd, width);
-            x = x.like(0.0).lt(width).select(((x - place.of(simd, shift)) / width).ln_1p(), x);
+            let curved = x.like(0.0).lt(width);
+            if curved.any() {
+                let ratio = (x - place.of(simd, shift)) / width;
+                x = curved.select(
+                    if *kind == CurveKind::Log1p { ratio.ln_1p() } else { ratio.asinh() },
+                    x,
+                );
+            }
         }
         if let Some([shrink, shift, stretch]) = &self.lines {
             x = x.mul_add(place.of(simd, shrink), place.of(simd, shift)) * place.of(simd, stretch);

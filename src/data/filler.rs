@@ -1,9 +1,9 @@
-//! Takes rows from a table to the kernels' space: gathers, inspects and scales them.
+//! Takes rows from a table to the kernels' space: gathers, inspects, scales and projects them.
 
 use std::ops::Range;
 
 use super::scaler::Typed;
-use super::{Findings, Rows};
+use super::{Findings, Rows, Scratch};
 use crate::error::Cell;
 use crate::simd::{Level, Line, Real};
 
@@ -13,11 +13,13 @@ pub struct Filler<'r, 'a, F> {
     level: Level,
     scaler: Typed<'r, F>,
     staging: Vec<F>,
+    /// A panel of columns that awaits projection.
+    columns: Option<Scratch<F>>,
 }
 
 impl<'r, 'a, F: Real> Filler<'r, 'a, F> {
     pub fn new(rows: &'r Rows<'a>, level: Level) -> Self {
-        Self { rows, level, scaler: rows.scaler().typed(level), staging: Vec::new() }
+        Self { rows, level, scaler: rows.scaler().typed(level), staging: Vec::new(), columns: None }
     }
 
     pub(super) fn panel(
@@ -25,39 +27,93 @@ impl<'r, 'a, F: Real> Filler<'r, 'a, F> {
         rows: Range<usize>,
         panel: &mut [Line<F>],
         weights: &mut Line<F>,
-        findings: Option<&mut Findings>,
+        mut findings: Option<&mut Findings>,
     ) {
-        let table = &self.rows.table;
-        let panel = &mut panel[..self.rows.scaler().columns.len()];
+        let (scaler, level) = (self.rows.scaler(), self.level);
+        let Some(projection) = scaler.projection() else {
+            return self.scaled_columns(rows, panel, weights, findings);
+        };
+        let panel = &mut panel[..scaler.width()];
+        if self.rows.are_few_and_wide(1) {
+            let mut found = Findings::default();
+            panel.fill(Line::filled(0.0));
+            for (lane, row) in rows.clone().enumerate() {
+                projection.of_row(level, self.row(row, Some(&mut found)), lane, panel);
+            }
+            // Gaps need the panel's way.
+            if !panel[0].iter().any(|&x| x.into().is_nan()) {
+                self.rows.table.gather_weights(rows, weights);
+                return findings.iter_mut().for_each(|findings| findings.merge(found.clone()));
+            }
+        }
+        let mut columns = self.columns.take().unwrap_or_else(|| Scratch::new(scaler.columns.len()));
+        self.scaled_columns(rows, &mut columns, weights, findings);
+        projection.of_panel(level, &columns, panel);
+        self.columns = Some(columns);
+    }
+
+    fn scaled_columns(
+        &mut self,
+        rows: Range<usize>,
+        panel: &mut [Line<F>],
+        weights: &mut Line<F>,
+        mut findings: Option<&mut Findings>,
+    ) {
+        let (table, scaler) = (&self.rows.table, self.rows.scaler());
+        let panel = &mut panel[..scaler.columns.len()];
         table.gather(self.level, rows.clone(), &mut self.staging, panel);
         let all_present = table.gather_weights(rows.clone(), weights);
-        if let Some(findings) = findings
-            && let suspects = self.scaler.suspects_in_panel(panel, findings.first_gap.is_none())
+        if (findings.is_some() || scaler.is_fenced)
+            && let suspects = self.scaler.suspects_in_panel(panel, seeks_gap(&findings))
             && !suspects.is_empty()
         {
+            let cells = bytemuck::cast_slice_mut::<_, F>(panel);
             for (lane, row) in rows.enumerate() {
-                suspects.iter().for_each(|&k| self.note(findings, row, k, panel[k][lane]));
+                inspect(self.rows, row, (&mut cells[lane..], F::ROWS), &suspects, &mut findings);
             }
         }
         self.scaler.scale_panel(panel, (!all_present).then_some(weights));
     }
 
-    /// One row, whatever its weight.
-    pub fn row(&mut self, row: usize, findings: Option<&mut Findings>) -> &[F] {
-        let columns = self.rows.scaler().columns.len();
-        self.staging.resize(columns.next_multiple_of(F::ROWS), F::of(0.0));
+    /// One row's scaled columns, whatever its weight.
+    pub fn row(&mut self, row: usize, mut findings: Option<&mut Findings>) -> &[F] {
+        let scaler = self.rows.scaler();
+        self.staging.resize(scaler.columns.len().next_multiple_of(F::ROWS), F::of(0.0));
         self.rows.table.read_row(row, &mut self.staging);
-        if let Some(findings) = findings {
-            let suspects = self.scaler.suspects_in_row(&self.staging, findings.first_gap.is_none());
-            suspects.into_iter().for_each(|k| self.note(findings, row, k, self.staging[k]));
+        if findings.is_some() || scaler.is_fenced {
+            let suspects = self.scaler.suspects_in_row(&self.staging, seeks_gap(&findings));
+            inspect(self.rows, row, (&mut self.staging, 1), &suspects, &mut findings);
         }
         self.scaler.scale_row(&mut self.staging);
-        &self.staging[..self.rows.width()]
+        &self.staging[..scaler.live_width()]
     }
+}
 
-    fn note(&self, findings: &mut Findings, row: usize, column: usize, value: F) {
-        let (table, value) = (&self.rows.table, value.into());
-        let cell = Cell { row: table.first_row + row, column: table.first_column + column, value };
-        findings.note(cell, &self.rows.scaler().columns[column], table.weight_of(row));
+fn seeks_gap(findings: &Option<&mut Findings>) -> bool {
+    findings.as_ref().is_some_and(|findings| findings.first_gap.is_none())
+}
+
+/// Notes the `suspects` among one row's `cells`, which lie `stride` apart, and makes its slips gaps.
+fn inspect<F: Real>(
+    rows: &Rows,
+    row: usize,
+    (cells, stride): (&mut [F], usize),
+    suspects: &[usize],
+    findings: &mut Option<&mut Findings>,
+) {
+    let (table, scaler) = (&rows.table, rows.scaler());
+    let value_in = |k: usize| -> f64 { cells[k * stride].into() };
+    let outlying = suspects.iter().filter(|&&k| scaler.columns[k].is_outlying(value_in(k))).count();
+    let has_slips = outlying > 0 && scaler.are_slips(outlying, |k| value_in(k).is_nan());
+    for &k in suspects {
+        let (column, value) = (&scaler.columns[k], cells[k * stride].into());
+        let is_slip = has_slips && column.is_outlying(value);
+        if let Some(findings) = findings {
+            let cell = Cell { row: table.first_row + row, column: table.first_column + k, value };
+            findings.note(cell, column, table.weight_of(row), is_slip);
+        }
+        if is_slip {
+            cells[k * stride] = F::of(f64::NAN);
+        }
     }
 }

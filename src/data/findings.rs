@@ -1,7 +1,5 @@
 //! Notes the cells that need an error or a warning, while the input is being read anyway.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 
 use super::Column;
@@ -14,10 +12,9 @@ pub struct Findings {
     pub first_gap: Option<Cell>,
     /// The first cell that is infinite, or too low for its column's logarithm.
     pub first_unusable: Option<Cell>,
+    /// Cells that were clipped, or set aside as slips.
     pub clipped: usize,
     pub first_clipped: Vec<Cell>,
-    /// The weight of the clipped cells, by column.
-    pub clipped_weight: BTreeMap<usize, f64>,
 }
 
 impl Findings {
@@ -29,9 +26,6 @@ impl Findings {
         self.first_clipped.extend(other.first_clipped);
         self.first_clipped.sort_by_key(place);
         self.first_clipped.truncate(CELLS_NAMED);
-        for (column, weight) in other.clipped_weight {
-            *self.clipped_weight.entry(column).or_default() += weight;
-        }
     }
 
     pub fn refuse_bad_cells(&self, gaps_allowed: bool) -> Result<()> {
@@ -50,14 +44,13 @@ impl Findings {
     }
 
     /// Cells must come in the order of their rows, and then of their columns.
-    pub(super) fn note(&mut self, cell: Cell, column: &Column, weight: f64) {
+    pub(super) fn note(&mut self, cell: Cell, column: &Column, weight: f64, is_slip: bool) {
         if cell.value.is_nan() {
             self.first_gap.get_or_insert(cell);
         } else if cell.value <= column.floor() || cell.value == f64::INFINITY {
             self.first_unusable.get_or_insert(cell);
-        } else if weight > 0.0 && !(column.low..=column.high).contains(&cell.value) {
+        } else if weight > 0.0 && (is_slip || !(column.low..=column.high).contains(&cell.value)) {
             self.clipped += 1;
-            *self.clipped_weight.entry(cell.column).or_default() += weight;
             if self.first_clipped.len() < CELLS_NAMED {
                 self.first_clipped.push(cell);
             }

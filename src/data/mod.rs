@@ -2,7 +2,7 @@
 
 mod coefficients;
 mod encoded;
-mod extremes;
+mod feature_map;
 mod filler;
 mod findings;
 mod memory;
@@ -19,7 +19,7 @@ mod table;
 mod view;
 
 pub use encoded::Encoded;
-pub use extremes::MOST_EXTREMES;
+pub use feature_map::{FeatureMap, Projection};
 pub use filler::Filler;
 pub use findings::Findings;
 pub use memory::{Lines, filled, reserved, zeros};
@@ -27,7 +27,7 @@ pub use reader::{Reader, Tile};
 pub use rows::{MOST_PANELS, Rows, Work};
 pub use sample::{Draw, Sample};
 pub use scaler::Scaler;
-pub use scaling::{Column, Logarithm, RowScaling, Scaling, ViewScaling};
+pub use scaling::{Column, Curve, CurveKind, RowScaling, Scaling, ViewScaling};
 pub use scratch::Scratch;
 pub use space::Space;
 pub use statistics::{ColumnStatistics, Statistics};

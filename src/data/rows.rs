@@ -13,6 +13,8 @@ const SMALL_COPY: usize = 48 << 20;
 /// More panels a tile spread the cost of summing across lanes, until the tile outgrows the cache.
 pub const MOST_PANELS: usize = 8;
 const MOST_TILE_LINES: usize = 1 << 12;
+const MAX_SINGLE_ROWS: usize = 3;
+const MIN_SINGLE_WIDTH: usize = 128;
 
 /// A table as the kernels see it.
 pub struct Rows<'a> {
@@ -71,10 +73,17 @@ impl<'a> Rows<'a> {
         self.scaler.width()
     }
 
-    /// A panel is scaled in place, so it needs a line for every input column. Panels a power of
-    /// two apart would all compete for the same places in the cache.
+    /// Whether a panel would be mostly padding, so that `sets` of distances are quicker row by row.
+    pub fn are_few_and_wide(&self, sets: usize) -> bool {
+        self.table.shape.rows <= MAX_SINGLE_ROWS
+            && self.scaler.live_width() >= MIN_SINGLE_WIDTH * sets
+    }
+
+    /// Unless it is projected, a panel is scaled in place, so it needs a line for every input
+    /// column. Panels a power of two apart would all compete for the same places in the cache.
     pub(super) fn stride(&self) -> usize {
-        let columns = self.scaler.columns.len();
+        let columns =
+            self.scaler.features.axes().map_or(self.scaler.columns.len(), |axes| axes.nrows());
         columns + usize::from(columns.is_multiple_of(64))
     }
 
@@ -86,7 +95,9 @@ impl<'a> Rows<'a> {
         let (rows, panels) = (self.table.shape.rows, self.table.shape.rows.div_ceil(F::ROWS));
         // Each chunk has sums of its own to set up and merge, so it should hold a full tile.
         let tiles = panels.div_ceil(MOST_PANELS).max(2);
-        let count = chunks(panels, work.cost.saturating_mul(F::ROWS)).len().min(tiles);
+        let projecting = self.scaler.features.axes().filter(|_| self.packed.get().is_none());
+        let cost = work.cost + projecting.map_or(0, |axes| axes.len());
+        let count = chunks(panels, cost.saturating_mul(F::ROWS)).len().min(tiles);
         // A few chunks should share out evenly among 2, 4 or 8 threads.
         let count = if count < 8 { count.next_power_of_two() } else { count };
         even_ranges(panels, count).map(move |p| p.start * F::ROWS..rows.min(p.end * F::ROWS))
@@ -109,7 +120,7 @@ impl<'a> Rows<'a> {
         }
         let mut packed = Lines::new(count)?;
         let mut rest = packed.get_mut::<F>();
-        let work = Work { cost: 16 * self.width(), ..Work::default() };
+        let work = Work { cost: 16 * self.scaler.live_width(), ..Work::default() };
         let tasks = self.chunks::<F>(work).map(|rows| {
             let lines = rest.split_off_mut(..rows.len().div_ceil(F::ROWS) * self.stride());
             (rows, lines.expect("a panel for every row"))

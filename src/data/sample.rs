@@ -1,4 +1,4 @@
-//! Copies chosen rows out of a table, scaled and in `f64`.
+//! Copies chosen rows out of a table, as scaled columns in `f64`.
 
 use std::ops::Range;
 
@@ -49,6 +49,16 @@ impl Sample {
         }
     }
 
+    /// The same rows, described otherwise.
+    pub fn with_rows(&self, rows: Array2<f64>) -> Self {
+        Self { indices: self.indices.clone(), rows, weights: self.weights.clone() }
+    }
+
+    /// At most `count` of the rows, at random.
+    pub fn thinned(&self, count: usize, rng: &mut fastrand::Rng) -> Self {
+        self.select(&rng.choose_multiple(0..self.weights.len(), count))
+    }
+
     /// Puts the column's mean, which is zero once scaled, in each gap.
     pub fn filled(mut self) -> Self {
         self.rows.mapv_inplace(|value| if value.is_nan() { 0.0 } else { value });
@@ -95,7 +105,7 @@ impl Rows<'_> {
         mut findings: Option<&mut Findings>,
         runtime: &Runtime,
     ) -> Result<Array2<f64>> {
-        let (width, inspects) = (self.width(), findings.is_some());
+        let (width, inspects) = (self.scaler().live_width(), findings.is_some());
         let mut rows = zeros(count, width)?;
         let mut rest = rows.as_slice_mut().expect("a new array is contiguous");
         let tasks = chunks(count, 16 * (width + 16)).map(|places| {

@@ -3,8 +3,11 @@
 use std::ops::{Deref, Range};
 
 use super::coefficients::{Coefficients, Place};
-use super::{RowScaling, Scaling};
+use super::{Projection, RowScaling, Scaling};
 use crate::simd::{Lanes, Level, Line, PerFloat, Real, steps, with_simd};
+
+/// A row may have one slip, or one in this many of its cells.
+const CELLS_A_SLIP: usize = 4;
 
 /// A scaling that is ready for use. For a single wide row, getting ready is most of the work.
 #[derive(Debug)]
@@ -12,7 +15,9 @@ pub struct Scaler {
     scaling: Scaling,
     live: Vec<usize>,
     row_scalings: Vec<(Range<usize>, RowScaling)>,
+    pub(super) is_fenced: bool,
     coefficients: PerFloat,
+    projection: PerFloat,
 }
 
 impl Deref for Scaler {
@@ -28,12 +33,35 @@ impl Scaler {
         let views = scaling.input_ranges().into_iter().zip(&scaling.views);
         let row_scalings = views.filter_map(|(range, view)| Some((range, view.rows?))).collect();
         let live = scaling.live_columns().collect();
-        Self { scaling, live, row_scalings, coefficients: PerFloat::default() }
+        let (is_fenced, (coefficients, projection)) = (scaling.is_fenced(), Default::default());
+        Self { scaling, live, row_scalings, is_fenced, coefficients, projection }
     }
 
     /// Features in the kernels' space.
     pub fn width(&self) -> usize {
+        self.features.axes().map_or(self.live.len(), |axes| axes.nrows())
+    }
+
+    /// The scaled columns, which are those that are not constant.
+    pub fn live_width(&self) -> usize {
         self.live.len()
+    }
+
+    /// Whether a tile may hold NaN.
+    pub fn may_have_gaps(&self) -> bool {
+        self.gaps || self.is_fenced
+    }
+
+    pub(super) fn projection<F: Real>(&self) -> Option<&Projection<F>> {
+        self.features.axes()?;
+        self.projection.get::<F, _>(|| self.features.projection()).as_ref()
+    }
+
+    /// Whether `outlying` cells of a row are slips, given a way to count the row's gaps. Many
+    /// make it a far row instead.
+    pub(super) fn are_slips(&self, outlying: usize, is_gap: impl Fn(usize) -> bool) -> bool {
+        let seen = self.live.iter().filter(|&&column| !is_gap(column)).count();
+        outlying < seen && outlying <= (seen / CELLS_A_SLIP).max(1)
     }
 
     pub(super) fn typed<F: Real>(&self, level: Level) -> Typed<'_, F> {
@@ -111,7 +139,7 @@ impl<F: Real> Typed<'_, F> {
             let x = Lanes::from_slice(simd, &row[first..]);
             coefficients.scale(simd, x, Place::From(first)).to_slice(&mut row[first..]);
         });
-        if scaler.width() < scaler.columns.len() {
+        if scaler.live_width() < scaler.columns.len() {
             scaler.live.iter().enumerate().for_each(|(k, &column)| row[k] = row[column]);
         }
     }

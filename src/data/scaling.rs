@@ -1,11 +1,17 @@
 //! Describes the map from the input's units to the kernels' space.
 //!
-//! A row is scaled within its view; then each value is clipped, logged, centred and divided.
+//! A row is scaled within its view, and its slips become gaps. Each value is then clipped, curved,
+//! centred and divided, which gives the scaled columns. A [`FeatureMap`] takes those to the tiles.
 
 use std::ops::Range;
 
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
+
+use super::FeatureMap;
+
+/// The squares of scaled values up to this stay within `f32`, even over a small variance.
+const MAX_SCALED: f64 = 1e9;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum RowScaling {
@@ -19,29 +25,51 @@ pub struct ViewScaling {
     pub rows: Option<RowScaling>,
 }
 
-/// `ln(1 + (x - shift) / width)`
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum CurveKind {
+    Log1p,
+    Asinh,
+}
+
+/// A function of `(x - shift) / width` that compresses long tails.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Logarithm {
+pub struct Curve {
+    pub kind: CurveKind,
     pub shift: f64,
     pub width: f64,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Column {
-    /// Values are clipped to `low..=high`.
+    /// A value outside these is outlying. If few of its row's are, it is a slip, and counts as a gap.
+    pub fences: [f64; 2],
+    /// Other values are clipped to `low..=high`.
     pub low: f64,
     pub high: f64,
-    pub logarithm: Option<Logarithm>,
+    pub curve: Option<Curve>,
     pub origin: f64,
     /// Zero marks a constant column, which the kernels never see.
     pub unit: f64,
 }
 
+impl Curve {
+    pub fn of(self, value: f64) -> f64 {
+        let ratio = ((value - self.shift) / self.width).clamp(-1e300, 1e300);
+        if self.kind == CurveKind::Log1p { ratio.ln_1p() } else { ratio.asinh() }
+    }
+
+    pub fn inverse(self, curved: f64) -> f64 {
+        let ratio = if self.kind == CurveKind::Log1p { curved.exp_m1() } else { curved.sinh() };
+        ratio.mul_add(self.width, self.shift)
+    }
+}
+
 impl Column {
     pub const UNCHANGED: Self = Self {
+        fences: [f64::NEG_INFINITY, f64::INFINITY],
         low: f64::NEG_INFINITY,
         high: f64::INFINITY,
-        logarithm: None,
+        curve: None,
         origin: 0.0,
         unit: 1.0,
     };
@@ -54,19 +82,43 @@ impl Column {
         self.low.is_finite() || self.high.is_finite()
     }
 
+    pub fn is_fenced(&self) -> bool {
+        self.fences != Self::UNCHANGED.fences
+    }
+
+    pub fn is_outlying(&self, value: f64) -> bool {
+        value < self.fences[0] || self.fences[1] < value
+    }
+
+    /// Takes every value as it comes.
+    pub fn unbounded(self) -> Self {
+        Self { curve: self.curve, origin: self.origin, unit: self.unit, ..Self::UNCHANGED }
+    }
+
     /// Values must lie above this, unless clipping puts them there.
     pub(super) fn floor(&self) -> f64 {
-        match self.logarithm {
-            Some(log) if self.low <= log.shift - log.width => log.shift - log.width,
+        match self.curve {
+            Some(Curve { kind: CurveKind::Log1p, shift, width }) if self.low <= shift - width => {
+                shift - width
+            }
             _ => f64::NEG_INFINITY,
         }
     }
 
+    /// Without fences or clipping.
+    pub fn scaled(&self, value: f64) -> f64 {
+        let curved = self.curve.map_or(value, |curve| curve.of(value));
+        (curved / 2.0 - self.origin / 2.0) / self.unit * 2.0
+    }
+
+    /// Clips only what would overflow the kernels.
+    pub fn barely_clipped(self) -> Self {
+        Self { low: self.unscaled(-MAX_SCALED), high: self.unscaled(MAX_SCALED), ..self }
+    }
+
     fn unscaled(&self, scaled: f64) -> f64 {
         let value = scaled.mul_add(self.unit, self.origin);
-        let value =
-            self.logarithm.map_or(value, |log| value.exp_m1().mul_add(log.width, log.shift));
-        value.clamp(f64::MIN, f64::MAX)
+        self.curve.map_or(value, |curve| curve.inverse(value)).clamp(f64::MIN, f64::MAX)
     }
 }
 
@@ -80,6 +132,7 @@ pub struct Scaling {
     pub magnitude: f64,
     /// Whether NaN marks a cell to be skipped.
     pub gaps: bool,
+    pub features: FeatureMap,
 }
 
 impl Scaling {
@@ -87,7 +140,7 @@ impl Scaling {
         let views: Vec<_> =
             widths.into_iter().map(|width| ViewScaling { width, rows: None }).collect();
         let columns = vec![Column::UNCHANGED; views.iter().map(|view| view.width).sum()];
-        Self { views, columns, magnitude: 1.0, gaps: false }
+        Self { views, columns, magnitude: 1.0, gaps: false, features: FeatureMap::Columns }
     }
 
     /// Each view's columns in the input.
@@ -95,7 +148,7 @@ impl Scaling {
         consecutive(self.views.iter().map(|view| view.width))
     }
 
-    /// Each view's features in the kernels' space.
+    /// Each view's scaled columns.
     pub fn live_ranges(&self) -> Vec<Range<usize>> {
         let mut columns = self.columns.iter();
         let live =
@@ -103,7 +156,7 @@ impl Scaling {
         consecutive(self.views.iter().map(live))
     }
 
-    /// The input column behind each feature of the kernels' space.
+    /// The input column behind each scaled column.
     pub fn live_columns(&self) -> impl Iterator<Item = usize> {
         (0..self.columns.len()).filter(|&column| self.columns[column].is_live())
     }
@@ -112,17 +165,51 @@ impl Scaling {
         self.views.iter().any(|view| view.rows.is_some())
     }
 
-    /// The map of some columns as one view, if no rows are scaled.
-    pub(super) fn strip(&self, columns: Range<usize>) -> Self {
-        let views = vec![ViewScaling { width: columns.len(), rows: None }];
-        Self { views, columns: self.columns[columns].to_vec(), ..*self }
+    pub fn is_fenced(&self) -> bool {
+        self.columns.iter().any(Column::is_fenced)
     }
 
-    /// The same map without clipping, for centres that the user chose.
-    pub fn unclipped(&self) -> Self {
-        let (mut scaling, Column { low, high, .. }) = (self.clone(), Column::UNCHANGED);
-        scaling.columns.iter_mut().for_each(|column| (column.low, column.high) = (low, high));
-        scaling
+    /// Whether a column can be scaled without a look at the others.
+    pub(super) fn is_columnwise(&self) -> bool {
+        !self.scales_rows() && !self.is_fenced()
+    }
+
+    /// The map of some columns as one view, if [`Self::is_columnwise`].
+    pub(super) fn strip(&self, columns: Range<usize>) -> Self {
+        let views = vec![ViewScaling { width: columns.len(), rows: None }];
+        Self {
+            views,
+            columns: self.columns[columns].to_vec(),
+            features: FeatureMap::Columns,
+            ..*self
+        }
+    }
+
+    /// The same map without fences or clipping, for centres that the user chose.
+    pub fn unbounded(&self) -> Self {
+        Self { columns: self.columns.iter().map(|c| c.unbounded()).collect(), ..self.clone() }
+    }
+
+    /// The same map, but outlying values are taken as they are.
+    pub fn unfenced(&self) -> Self {
+        let open = |&column: &Column| match (column.is_fenced(), column.clips()) {
+            (false, _) => column,
+            (true, false) => column.unbounded(),
+            (true, true) => column.unbounded().barely_clipped(),
+        };
+        Self { columns: self.columns.iter().map(open).collect(), ..self.clone() }
+    }
+
+    /// The same map for rows that [`Self::unscaled`] gave, whose row scaling is done.
+    pub fn after_rows(&self) -> Self {
+        let views = self.views.iter().map(|view| ViewScaling { rows: None, ..*view }).collect();
+        Self { views, ..self.to_columns() }
+    }
+
+    /// The same map as far as the scaled columns.
+    pub fn to_columns(&self) -> Self {
+        let (views, columns) = (self.views.clone(), self.columns.clone());
+        Self { views, columns, features: FeatureMap::Columns, ..*self }
     }
 
     /// A table over the live features, with a column of zeros put back for each constant one.
@@ -137,7 +224,7 @@ impl Scaling {
         table
     }
 
-    /// Points of the kernels' space in the input's units (after row scaling, in those).
+    /// Points of the scaled columns in the input's units (after row scaling, in those).
     pub fn unscaled(&self, points: Array2<f64>) -> Array2<f64> {
         let mut points = self.widened(points);
         for point in points.rows_mut() {

@@ -23,6 +23,9 @@ pub struct Scratch<F> {
 
 impl<F> Scratch<F> {
     pub fn new(count: usize) -> Self {
+        if count == 0 {
+            return Self { lines: Lines::Heap(Vec::new()), count, float: PhantomData };
+        }
         let kept = SPARE.with_borrow_mut(|spare| {
             let place = spare.iter().rposition(|lines| lines.count() >= count)?;
             Some(spare.remove(place))
@@ -34,7 +37,7 @@ impl<F> Scratch<F> {
 
 impl<F> Drop for Scratch<F> {
     fn drop(&mut self) {
-        if self.lines.count() < MOST_KEPT_LINES {
+        if (1..MOST_KEPT_LINES).contains(&self.lines.count()) {
             SPARE.with_borrow_mut(|spare| {
                 // Longest first, so that the last one that is long enough wastes least.
                 let place = spare.partition_point(|lines| lines.count() > self.lines.count());

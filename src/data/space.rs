@@ -13,8 +13,6 @@ pub struct Space {
     pub present: usize,
     pub variances: Array1<f64>,
     pub ranges: Array1<f64>,
-    /// The least gap between the values of a flag or code; 0 for a feature with many values.
-    pub steps: Array1<f64>,
     /// The means before centring.
     pub means: Array1<f64>,
     /// Each feature's column in the input.
@@ -28,6 +26,28 @@ pub struct Space {
 }
 
 impl Space {
+    /// One view of features of which only the variances are known.
+    pub fn with_variances(variances: Array1<f64>, weight: f64, present: usize) -> Self {
+        let width = variances.len();
+        Self {
+            weight,
+            present,
+            ranges: variances.sqrt(),
+            variances,
+            means: Array1::zeros(width),
+            columns: (0..width).collect(),
+            views: std::iter::once(0..width).collect(),
+            agreements: Array1::ones(1),
+            magnitude: 1.0,
+        }
+    }
+
+    /// How many rows the weights stand for: a weight of 2 is two rows, but small ones are not less
+    /// than the rows that have them.
+    pub fn count(&self) -> f64 {
+        self.weight.max(self.present as f64)
+    }
+
     pub fn width(&self) -> usize {
         self.columns.len()
     }

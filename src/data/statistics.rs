@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::extremes::Extremes;
 use super::{Findings, Reader, Rows, Table, Tile, Work};
 use crate::error::Result;
 use crate::runtime::Runtime;
@@ -12,45 +11,43 @@ const WIDE_ROW_COST: usize = 1 << 11;
 /// Columns whose tile stays in cache.
 const STRIP: usize = 256;
 
-#[derive(Clone, Copy, Debug)]
-pub struct ColumnStatistics<'a> {
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct ColumnStatistics {
     /// The weight of the rows that have a value here.
     pub weight: f64,
     pub mean: f64,
     /// The standard deviation; the variance could overflow.
     pub deviation: f64,
-    /// The lowest distinct values, ascending, and the highest, descending.
-    pub lowest: &'a [f64],
-    pub highest: &'a [f64],
-}
-
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-struct Spread {
-    weight: f64,
-    mean: f64,
-    deviation: f64,
+    pub low: f64,
+    pub high: f64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Statistics {
-    spreads: Vec<Spread>,
-    extremes: Extremes,
+    pub columns: Vec<ColumnStatistics>,
     /// The weight of all rows, and how many have any.
     pub weight: f64,
     pub present: usize,
     pub findings: Findings,
 }
 
-impl ColumnStatistics<'_> {
+impl ColumnStatistics {
+    const EMPTY: Self = Self {
+        weight: 0.0,
+        mean: 0.0,
+        deviation: 0.0,
+        low: f64::INFINITY,
+        high: f64::NEG_INFINITY,
+    };
+
     /// Saturates where the true range would overflow.
     pub fn range(self) -> f64 {
-        (self.highest[0] - self.lowest[0]).min(f64::MAX)
+        (self.high - self.low).min(f64::MAX)
     }
-}
 
-impl Spread {
     #[inline]
-    fn add(&mut self, Self { weight, mean, deviation }: Self) {
+    fn add(&mut self, Self { weight, mean, deviation, low, high }: Self) {
+        (self.low, self.high) = (self.low.min(low), self.high.max(high));
         if self.weight == 0.0 {
             (self.mean, self.deviation) = (mean, deviation);
         } else if weight > 0.0 {
@@ -67,26 +64,14 @@ impl Spread {
 }
 
 impl Statistics {
-    fn empty(width: usize, depth: usize) -> Self {
-        let (spreads, extremes) = (vec![Spread::default(); width], Extremes::new(width, depth));
-        Self { spreads, extremes, weight: 0.0, present: 0, findings: Findings::default() }
-    }
-
-    #[inline]
-    pub fn column(&self, k: usize) -> ColumnStatistics<'_> {
-        let (Spread { weight, mean, deviation }, [lowest, highest]) =
-            (self.spreads[k], self.extremes.of(k));
-        ColumnStatistics { weight, mean, deviation, lowest, highest }
-    }
-
-    pub fn columns(&self) -> impl Iterator<Item = ColumnStatistics<'_>> {
-        (0..self.spreads.len()).map(|k| self.column(k))
+    fn empty(width: usize) -> Self {
+        let columns = vec![ColumnStatistics::EMPTY; width];
+        Self { columns, weight: 0.0, present: 0, findings: Findings::default() }
     }
 
     /// Adds the statistics of later rows.
     pub fn merge(&mut self, later: Self) {
-        self.spreads.iter_mut().zip(later.spreads).for_each(|(own, other)| own.add(other));
-        self.extremes.merge(&later.extremes);
+        self.columns.iter_mut().zip(later.columns).for_each(|(own, other)| own.add(other));
         self.weight += later.weight;
         self.present += later.present;
         self.findings.merge(later.findings);
@@ -94,8 +79,7 @@ impl Statistics {
 
     /// Adds the statistics of further columns of the same rows.
     fn append(&mut self, further: Self) {
-        self.spreads.extend(further.spreads);
-        self.extremes.append(&further.extremes);
+        self.columns.extend(further.columns);
         (self.weight, self.present) = (further.weight, further.present);
         self.findings.merge(further.findings);
     }
@@ -112,14 +96,37 @@ impl Statistics {
         }
         self.weight += weight.sum() * weight_unit;
         self.present += present.sum() as usize;
-        for (k, spread) in self.spreads.iter_mut().enumerate() {
-            let (low, high) = self.extremes.add(simd, tile, k);
+        for (k, column) in self.columns.iter_mut().enumerate() {
+            let (low, high) = extremes(simd, tile, k);
             if low <= high {
                 let [weight, mean, deviation] = moments(simd, tile, k, low, high);
-                spread.add(Spread { weight: weight * weight_unit, mean, deviation });
+                column.add(ColumnStatistics {
+                    weight: weight * weight_unit,
+                    mean,
+                    deviation,
+                    low,
+                    high,
+                });
             }
         }
     }
+}
+
+/// The least and the greatest finite value in a tile's column.
+#[inline(always)]
+fn extremes<S: Simd, F: Real>(simd: S, tile: &Tile<F>, k: usize) -> (f64, f64) {
+    let zero = Lanes::<S, F>::of(simd, 0.0);
+    let (mut least, mut greatest) = (zero.like(f64::INFINITY), zero.like(f64::NEG_INFINITY));
+    for (panel, weights) in tile.weights.iter().enumerate() {
+        for step in 0..Lanes::<S, F>::STEPS {
+            let x = Lanes::load(simd, &tile.panel(panel)[k], step);
+            let counts =
+                zero.lt(Lanes::load(simd, weights, step)) & x.abs().lt(x.like(f64::INFINITY));
+            least = counts.select(x.min(least), least);
+            greatest = counts.select(x.max(greatest), greatest);
+        }
+    }
+    (least.least(), greatest.greatest())
 }
 
 /// Weight, mean and deviation of a tile's column, summed within its own range for accuracy.
@@ -148,37 +155,37 @@ fn moments<S: Simd, F: Real>(simd: S, tile: &Tile<F>, k: usize, low: f64, high: 
 }
 
 impl Rows<'_> {
-    /// Statistics of the scaled features, with `depth` extremes at each end.
-    pub fn statistics_in<F: Real>(&self, depth: usize, runtime: &Runtime) -> Result<Statistics> {
+    /// Statistics of the scaled features.
+    pub fn statistics_in<F: Real>(&self, runtime: &Runtime) -> Result<Statistics> {
         // With few rows, only the columns can be shared out.
-        if self.width() < self.table.shape.rows.max(2 * STRIP) || self.scaler().scales_rows() {
-            return self.statistics_by_rows::<F>(depth, runtime);
+        if self.width() < self.table.shape.rows.max(2 * STRIP) || !self.scaler().is_columnwise() {
+            return self.statistics_by_rows::<F>(runtime);
         }
         let of_strip = |(): &mut (), table: Table| {
             let scaling =
                 self.scaler().strip(table.first_column..table.first_column + table.width());
-            Rows::new(table, scaling).statistics_by_rows::<F>(depth, runtime)
+            Rows::new(table, scaling).statistics_by_rows::<F>(runtime)
         };
-        let (mut total, strips) = (Statistics::empty(0, depth), self.table.strips(STRIP));
+        let (mut total, strips) = (Statistics::empty(0), self.table.strips(STRIP));
         runtime.fold(strips.into_iter(), || (), of_strip, |strip| total.append(strip))?;
         Ok(total)
     }
 
-    fn statistics_by_rows<F: Real>(&self, depth: usize, runtime: &Runtime) -> Result<Statistics> {
+    fn statistics_by_rows<F: Real>(&self, runtime: &Runtime) -> Result<Statistics> {
         // Every chunk must first find each column's extremes, so it needs many rows however wide.
-        let cost = 32usize.div_ceil(depth) * self.width();
+        let cost = 32 * self.width();
         let work =
             Work { cost: cost.min(WIDE_ROW_COST), ticks: 4 * self.width(), ..Work::default() };
         let weight_unit = self.table.weight_unit();
         let of_chunk = |reader: &mut Reader<F>, chunk| {
-            let mut part = Statistics::empty(self.width(), depth);
+            let mut part = Statistics::empty(self.width());
             let mut findings = Findings::default();
             reader.visit(chunk, runtime, Some(&mut findings), |tile| {
                 with_simd!(runtime.level, simd => part.add(simd, tile, weight_unit));
             })?;
             Ok(Statistics { findings, ..part })
         };
-        let mut total = Statistics::empty(self.width(), depth);
+        let mut total = Statistics::empty(self.width());
         let reader = || Reader::new(self, work, runtime.level);
         runtime.fold(self.chunks::<F>(work), reader, of_chunk, |part| total.merge(part))?;
         Ok(total)

@@ -1,28 +1,35 @@
 //! From a source and a call's keywords to a fitted model: scale, start, solve, describe.
 
-mod auto;
-mod collapse;
+mod adaptive;
 mod distinct;
+mod intervals;
 mod numbering;
 mod pilot;
 mod predictor;
+mod printed;
+mod residuals;
+mod resume;
 mod sampled;
 mod scale;
+mod score;
 mod seeding;
 mod settings;
 mod start;
+mod starts;
 mod stored;
 
-pub use auto::score::completed_likelihood;
-use ndarray::{Array2, Axis};
+use ndarray::{Array1, Array2, Axis};
 pub use predictor::Predictor;
-pub use settings::Settings;
+pub use score::completed_likelihood;
+use settings::Rule;
+pub use settings::{Earlier, Settings};
 pub use stored::Stored;
 
 use crate::data::{Findings, Scaling, Space};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::fuzzy::{Model, Source};
 use crate::methods::Value;
+use crate::methods::adaptive::Covariance;
 use crate::runtime::Runtime;
 
 /// Tables have a row a cluster and the input's columns, views side by side.
@@ -44,80 +51,82 @@ pub struct Fit {
     pub parameters: Vec<(&'static str, Value)>,
 }
 
+/// What a rule arrives at. Tables have a row a cluster, and the scaled columns of `space`.
+struct Fitted {
+    scaling: Scaling,
+    space: Space,
+    model: Model,
+    /// Each cluster's mean distance.
+    spreads: Array1<f64>,
+    /// See [`Predictor::floors`].
+    floors: Option<Array1<f64>>,
+    centers: Array2<f64>,
+    /// Of all rows.
+    means: Array1<f64>,
+    /// In any proportion; nothing, if they are even.
+    feature_weights: Option<Array2<f64>>,
+    /// A parameter that was set from the data, by its keyword.
+    learned: Option<(&'static str, f64)>,
+    /// The first this many clusters keep their numbers.
+    numbered: usize,
+    history: Vec<f64>,
+    converged: bool,
+    safer_m: Option<f64>,
+    findings: Findings,
+}
+
 pub fn fit(source: &mut dyn Source, settings: Settings, runtime: &Runtime) -> Result<Fit> {
     runtime.report("scaling", 0, 0);
-    let scale::Scaled { scaling, space, findings } = scale::scale(source, &settings, runtime)?;
-    runtime.report("starting", 0, 0);
-    let data = pilot::Data { source, scaling: &scaling, space: &space, runtime };
-    let start = start::start(data, &settings)?;
-    let problem = data.problem(&settings, &start.viewpoints);
-    let method = settings.method.as_ref();
-    let solve = |m: f64| {
-        let solution = match start.estimate.clone() {
-            Some(mut estimate) => {
-                estimate.model.assignment.set_m(m);
-                problem.iterate(estimate)?
-            }
-            None => problem.solve(method, start.centers.clone(), m)?,
-        };
-        if !solution.model.centers.iter().chain(&solution.moments.cost).all(|x| x.is_finite())
-            || solution.history.iter().any(|objective| objective.is_nan())
-        {
-            let problem = "the fit overflowed; bring the method's parameters nearer their defaults";
-            return Err(Error::Value(problem.into()));
-        }
-        let safer_m = collapse::safer_m(data, &solution, &start.centers, settings.seed)?;
-        Ok((solution, safer_m))
+    let fitted = match &settings.rule {
+        &Rule::Adaptive(covariance) => adaptive::fit(source, &settings, covariance, runtime)?,
+        Rule::Printed(method) => printed::fit(source, &settings, method.as_ref(), runtime)?,
     };
-    let (mut solution, mut safer_m) = solve(start.m)?;
-    // The sample that chose m can look better clustered than the whole.
-    if let Some(m) = safer_m.filter(|_| settings.m.is_none())
-        && let (crisper, None) = solve(m)?
-    {
-        (solution, safer_m) = (crisper, None);
-    }
-    let spreads = solution.moments.spreads(&solution.model);
-    let order = numbering::order(&solution.model.centers, start.numbered, &space);
-    solution.model.renumber(&order);
-    let model = solution.model;
-    let learned = solution.method.feature_weights().map(|weights| weights.select(Axis(0), &order));
-
-    let mut centers = scaling.unscaled(model.centers.clone());
+    let Fitted { scaling, space, mut model, .. } = fitted;
+    let order = numbering::order(&fitted.centers, fitted.numbered, &space);
+    model.renumber(&order);
+    let scaled_centers = fitted.centers.select(Axis(0), &order);
+    let mut centers = scaling.unscaled(scaled_centers.clone());
     start::restore_viewpoints(&mut centers, &settings, &scaling);
     let deviations = space.variances.mapv(|variance| variance.sqrt().max(f64::MIN_POSITIVE));
+    let weights = fitted.feature_weights.map(|weights| weights.select(Axis(0), &order));
+
     let mut parameters = settings.parameters;
     parameters.record("m", Value::Number(model.assignment.m()));
-    if let Some((name, value)) = settings.method.learned(&model, &space) {
+    if fitted.floors.is_some() {
+        parameters.record("covariance", Covariance::of(&model).name().into());
+    }
+    if let Some((name, value)) = fitted.learned {
         parameters.record(name, Value::Number(value));
     }
     Ok(Fit {
         centers,
-        feature_weights: feature_weights(learned, &model, &scaling, &space),
-        contrasts: scaling.widened(&model.centers / &deviations),
-        view_weights: model.assignment.collaboration().map_or(vec![], |v| v.weights.clone()),
-        history: solution.history,
-        converged: solution.converged,
-        safer_m,
-        findings,
-        parameters: parameters.into_used(),
-        predictor: Predictor::new(
-            Scaling { gaps: settings.allows_gaps, ..scaling },
-            model,
-            spreads.select(Axis(0), &order),
+        feature_weights: shares(
+            weights.unwrap_or_else(|| Array2::ones(scaled_centers.raw_dim())),
+            &scaling,
         ),
+        contrasts: scaling.widened((&scaled_centers - &fitted.means) / &deviations),
+        view_weights: model.assignment.collaboration().map_or(vec![], |v| v.weights.clone()),
+        history: fitted.history,
+        converged: fitted.converged,
+        safer_m: fitted.safer_m,
+        findings: fitted.findings,
+        parameters: parameters.into_used(),
+        predictor: {
+            let typicality = predictor::typicality(&model, fitted.spreads.select(Axis(0), &order));
+            Predictor::new(
+                Scaling { gaps: settings.allows_gaps, ..scaling },
+                model,
+                typicality,
+                scaled_centers,
+                fitted.floors,
+            )
+        },
     })
 }
 
-/// Even where the method learns none. Constant columns get 0, unless a view has no others.
-fn feature_weights(
-    learned: Option<Array2<f64>>,
-    model: &Model,
-    scaling: &Scaling,
-    space: &Space,
-) -> Array2<f64> {
-    let even = || Array2::ones((model.clusters(), space.width()));
-    let learned = learned.or_else(|| model.geometry.weights().cloned());
-    let mut weights = scaling.widened(learned.unwrap_or_else(even));
+/// Weights that sum to 1 in each view. Constant columns get 0, unless a view has no others.
+fn shares(weights: Array2<f64>, scaling: &Scaling) -> Array2<f64> {
+    let mut weights = scaling.widened(weights);
     for columns in scaling.input_ranges() {
         for mut row in weights.slice_axis_mut(Axis(1), columns.into()).rows_mut() {
             match row.sum() {

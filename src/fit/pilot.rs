@@ -23,6 +23,15 @@ pub struct Pilot {
     with_gaps: Option<Sample>,
     /// The rows after this many are the far ones.
     pub drawn: usize,
+    /// How many rows' worth of evidence it holds.
+    pub worth: f64,
+    pub distinct: usize,
+}
+
+impl Pilot {
+    pub fn with_gaps(&self) -> &Sample {
+        self.with_gaps.as_ref().unwrap_or(&self.filled)
+    }
 }
 
 /// A scaled source and what is known of it.
@@ -36,9 +45,9 @@ pub struct Data<'a> {
 
 impl<'a> Data<'a> {
     pub fn problem(self, settings: &Settings, viewpoints: &'a Viewpoints) -> Problem<'a> {
-        let (Self { source, space, runtime, .. }, &Settings { max_iter, tol, .. }) =
+        let (Self { source, space, runtime, .. }, &Settings { max_iter, tolerance, .. }) =
             (self, settings);
-        Problem { source, space, viewpoints, max_iter, tol, stage: "iterating", runtime }
+        Problem { source, space, viewpoints, max_iter, tolerance, stage: "iterating", runtime }
     }
 
     /// Every row if there are at most `count`, or else that many draws, weighted to stand for the
@@ -50,8 +59,7 @@ impl<'a> Data<'a> {
     /// A sample with at least `clusters` distinct rows, followed by the rows that lie farthest from
     /// it, so that a small far group is seen.
     pub fn pilot(self, clusters: usize, rng: &mut Rng) -> Result<Pilot> {
-        let count = ROWS.min(MOST_CELLS / self.space.width().max(1)).max(FEWEST_ROWS);
-        let count = count.max(ROWS_A_CLUSTER.saturating_mul(clusters));
+        let count = rows(self.space.width(), clusters);
         let mut sample = self.sample(count, rng)?;
         let (drawn, mut known) = (sample.weights.len(), 0);
         loop {
@@ -60,7 +68,8 @@ impl<'a> Data<'a> {
             let distinct = Distinct::of(&filled.rows, self.runtime)?.firsts;
             let is_stuck = self.space.present <= count || distinct.len() == known;
             if distinct.len() >= clusters && (is_stuck || known > 0) {
-                return Ok(Pilot { filled, with_gaps, drawn });
+                let worth = worth((self.space.present, self.space.weight), count);
+                return Ok(Pilot { filled, with_gaps, drawn, worth, distinct: distinct.len() });
             } else if is_stuck {
                 return Err(Error::TooFewRows { clusters, distinct: distinct.len() });
             }
@@ -82,8 +91,7 @@ impl<'a> Data<'a> {
     /// The pilot as a source of its own, with the data's views and gaps.
     pub fn rows_of(self, pilot: &Pilot) -> Result<Rows<'_>> {
         let views = Scaling::unchanged(self.space.views.iter().map(|view| view.len()));
-        let sample = pilot.with_gaps.as_ref().unwrap_or(&pilot.filled);
-        rows_in(sample, Scaling { gaps: self.scaling.gaps, ..views })
+        rows_in(pilot.with_gaps(), Scaling { gaps: self.scaling.gaps, ..views })
     }
 
     /// Fails unless there are `clusters` distinct rows, which a few rows nearly always show.
@@ -94,6 +102,17 @@ impl<'a> Data<'a> {
         }
         Ok(())
     }
+}
+
+/// How many rows a pilot draws.
+pub fn rows(width: usize, clusters: usize) -> usize {
+    let count = ROWS.min(MOST_CELLS / width.max(1)).max(FEWEST_ROWS);
+    count.max(ROWS_A_CLUSTER.saturating_mul(clusters))
+}
+
+/// How many rows' worth of evidence a [`sample`] holds.
+pub fn worth((present, weight): (usize, f64), count: usize) -> f64 {
+    if present <= count { weight.max(present as f64) } else { count as f64 }
 }
 
 /// See [`Data::sample`]. The source has `present` rows, of this total `weight`.

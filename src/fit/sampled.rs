@@ -18,11 +18,38 @@ pub fn rows_in(sample: &Sample, scaling: Scaling) -> Result<Rows<'_>> {
     Ok(Rows::new(table, scaling).kept(false))
 }
 
+/// A sample as a source of one view, ready for many passes; in `f32` if `is_quick`.
+pub fn packed_rows<'a>(sample: &'a Sample, is_quick: bool, runtime: &Runtime) -> Result<Rows<'a>> {
+    let gaps = sample.rows.fold(false, |any, x| any | x.is_nan());
+    let mut rows = rows_in(sample, Scaling { gaps, ..Scaling::unchanged([sample.rows.ncols()]) })?;
+    rows.table.shape.single_precision = is_quick;
+    if is_quick {
+        rows.pack::<f32>(runtime)?
+    } else {
+        rows.pack::<f64>(runtime)?
+    }
+    Ok(rows)
+}
+
+/// The scaled columns of a sample that is in the input's units, after any row scaling.
+pub fn rescaled(sample: &Sample, scaling: &Scaling, runtime: &Runtime) -> Result<Sample> {
+    let rows = rows_in(sample, scaling.after_rows())?;
+    Ok(sample.with_rows(rows.copy(sample.weights.len(), |row| row, None, runtime)?))
+}
+
 /// Each row's nearest cluster; -1 for a row without any value.
 pub fn labels(rows: &Rows, model: &Model, runtime: &Runtime) -> Result<Vec<i64>> {
+    if rows.table.shape.single_precision {
+        labels_in::<f32>(rows, model, runtime)
+    } else {
+        labels_in::<f64>(rows, model, runtime)
+    }
+}
+
+fn labels_in<F: Real>(rows: &Rows, model: &Model, runtime: &Runtime) -> Result<Vec<i64>> {
     let mut labels = vec![0; rows.table.shape.rows];
-    let outputs = Outputs::<f64> { labels: Some(&mut labels), tables: Vec::new() };
-    Writer::default().write(rows, model, Output::Memberships, outputs, runtime)?;
+    let outputs = Outputs::<F> { labels: Some(&mut labels), tables: Vec::new() };
+    Writer::default().write(rows, model, Output::Fitted, outputs, runtime)?;
     Ok(labels)
 }
 

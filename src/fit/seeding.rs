@@ -52,15 +52,15 @@ pub fn plus_plus(
     runtime: &Runtime,
 ) -> Result<Array2<f64>> {
     let rows = plain_rows(sample)?;
-    let squares = |places: &[usize]| squares_to(&rows, places, runtime);
+    let squares = |places: &[usize]| squares_to::<f64>(&rows, places, runtime);
     let draws = plus_plus_draws(&sample.weights, squares, (1, clusters), rng, runtime)?;
     Ok(sample.rows.select(Axis(0), &draws[0]))
 }
 
 /// For the row at each of `places`, its squared distance to each of `rows`.
-pub fn squares_to(rows: &Rows, places: &[usize], runtime: &Runtime) -> Result<Array2<f64>> {
+pub fn squares_to<F: Real>(rows: &Rows, places: &[usize], runtime: &Runtime) -> Result<Array2<F>> {
     let model = Model::crisp(rows.pick(places.to_vec(), runtime)?.rows);
-    Ok(distances(rows, &model, runtime)?.t().as_standard_layout().into_owned())
+    Ok(distances::<F>(rows, &model, runtime)?.t().as_standard_layout().into_owned())
 }
 
 /// The places of `draws` greedy k-means++ draws of `clusters` rows (Arthur and Vassilvitskii 2007).

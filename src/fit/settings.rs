@@ -2,10 +2,16 @@
 
 use ndarray::Array2;
 
+use super::Predictor;
 use crate::data::{RowScaling, Shape};
 use crate::error::{Error, Result};
-use crate::fuzzy::Method;
-use crate::methods::{Bounds, Context, Entry, METHODS, Parameters, PeakFinder, Preset, Value};
+use crate::fuzzy::{Method, Tolerance};
+use crate::methods::adaptive::{Covariance, Recipe};
+use crate::methods::{
+    Bounds, Context, Entry, METHODS, Parameters, PeakFinder, Preset, Value, adapts,
+};
+
+const TOL: f64 = 1e-5;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Scale {
@@ -35,20 +41,37 @@ pub enum Viewpoint {
     Given(Array2<f64>),
 }
 
+pub enum Rule {
+    /// The default. Without a covariance, the data chooses.
+    Adaptive(Option<Covariance>),
+    /// A method's own update rules.
+    Printed(Box<dyn Method>),
+}
+
+/// A fit with the same method and scale, to go on from. Its centres are the `init`.
+pub struct Earlier {
+    pub predictor: Predictor,
+    /// With the input's columns.
+    pub feature_weights: Array2<f64>,
+}
+
 pub struct Settings {
     pub clusters: usize,
     pub entry: Entry,
-    pub method: Box<dyn Method>,
+    pub rule: Rule,
+    /// Not a keyword, but a Rust caller may vary it.
+    pub recipe: Recipe,
     pub preset: Preset,
     /// Without it, chosen from the data.
     pub m: Option<f64>,
     /// One a view.
     pub scales: Vec<Scale>,
     pub init: Init,
+    pub earlier: Option<Earlier>,
     pub viewpoint: Viewpoint,
     pub allows_gaps: bool,
     pub max_iter: usize,
-    pub tol: f64,
+    pub tolerance: Tolerance,
     pub seed: u64,
     pub parameters: Parameters,
 }
@@ -82,15 +105,30 @@ impl Settings {
         let pinned = if entry.pins_peak.contains(&preset) { "density".into() } else { Value::Off };
         let viewpoint = read_viewpoint(parameters.value("viewpoints", pinned), centers)?;
 
+        let rule =
+            read_rule(&entry, &mut parameters, Context { preset, views: shape.widths.len() })?;
+        let tolerance = match rule {
+            Rule::Adaptive(_) if parameters.is_auto("tol") => {
+                parameters.value("tol", "auto".into());
+                Tolerance::SamplingError
+            }
+            _ if paper => {
+                Tolerance::Centers(parameters.number("tol", TOL, Bounds::NON_NEGATIVE)?)
+            }
+            _ => Tolerance::Model(parameters.number("tol", TOL, Bounds::NON_NEGATIVE)?),
+        };
+
         let missing = [("raise", false), ("ignore", true)];
         let settings = Self {
             allows_gaps: parameters
                 .value("missing", "raise".into())
                 .choice("missing", &missing, "")?,
             max_iter: parameters.whole("max_iter", 300, 1)?,
-            tol: parameters.number("tol", 1e-5, Bounds::NON_NEGATIVE)?,
             seed: parameters.whole("random_state", 0, 0)? as u64,
-            method: (entry.build)(&mut parameters, Context { preset, views: shape.widths.len() })?,
+            earlier: None,
+            recipe: Recipe::DEFAULT,
+            rule,
+            tolerance,
             m: m.or(paper.then_some(2.0)),
             clusters,
             entry,
@@ -104,11 +142,31 @@ impl Settings {
         Ok(settings)
     }
 
+    pub fn adapts(&self) -> bool {
+        matches!(self.rule, Rule::Adaptive(_))
+    }
+
     /// Whether the start will look for the exact density peaks.
     pub fn needs_every_row(&self) -> bool {
         matches!(self.init, Init::Peaks(_))
             || (self.preset == Preset::Paper && matches!(self.viewpoint, Viewpoint::Density))
     }
+}
+
+fn read_rule(entry: &Entry, parameters: &mut Parameters, context: Context) -> Result<Rule> {
+    let covariance = parameters.take("covariance");
+    if adapts(entry, context.preset, parameters) {
+        let choice = |value: Value| value.choice("covariance", &Covariance::NAMES, " or \"auto\"");
+        return Ok(Rule::Adaptive(covariance.map(choice).transpose()?));
+    }
+    if let Some(value) = covariance.filter(|value| *value != Value::Off) {
+        return Err(Error::Type(format!(
+            "covariance={value} is for the default method alone; leave it out, or leave out method, \
+             preset and the printed rule's parameters"
+        )));
+    }
+    parameters.record("covariance", Value::Off);
+    Ok(Rule::Printed((entry.build)(parameters, context)?))
 }
 
 fn read_scales(value: &Value, views: usize, paper: bool) -> Result<Vec<Scale>> {
@@ -142,7 +200,9 @@ fn read_init(value: &Value, (clusters, width): (usize, usize)) -> Result<Init> {
             ("k-means++", &Init::PlusPlus),
             ("random", &Init::Random),
         ];
-        return value.choice("init", &choices, " or an array of centres").cloned();
+        return value
+            .choice("init", &choices, ", an array of centres or an earlier result")
+            .cloned();
     };
     if centers.dim() != (clusters, width) {
         return Err(Error::Value(format!(

@@ -1,79 +1,57 @@
-//! Settles the starting centres, the viewpoints and `m`.
+//! The starting centres and the viewpoints that a call asks for.
 
 use fastrand::Rng;
 use ndarray::{Array2, Axis, Zip};
 
 use super::pilot::{Data, Pilot};
-use super::settings::{Init, Settings, Viewpoint};
-use super::{auto, seeding};
+use super::seeding;
+use super::settings::{Init, Scale, Settings, Viewpoint};
 use crate::data::{Draw, Rows, Scaling, Table};
 use crate::error::{Error, Result};
-use crate::fuzzy::{Estimate, Model, Source, Viewpoints};
-use crate::methods::{Fcm, PeakFinder, Preset};
+use crate::fuzzy::{Source, Viewpoints};
+use crate::methods::{PeakFinder, Preset};
 
 /// Given centres farther out than this many ranges of the data would overflow `f32` distances.
 const FARTHEST_CENTER: f64 = 1e12;
 
-pub struct Start {
-    pub centers: Array2<f64>,
-    pub m: f64,
-    /// A model that the method has already refined on the pilot sample.
-    pub estimate: Option<Estimate>,
-    pub viewpoints: Viewpoints,
-    /// The first this many clusters keep the numbers that they start with.
-    pub numbered: usize,
-}
-
 /// Draws the pilot sample and finds the exact peaks only if they are needed, and then once.
-struct Starter<'a> {
+pub struct Starter<'a> {
     data: Data<'a>,
+    settings: &'a Settings,
     clusters: usize,
     rng: Rng,
     pilot: Option<Pilot>,
     exact_peaks: Option<(PeakFinder, Array2<f64>)>,
 }
 
-pub fn start(data: Data, settings: &Settings) -> Result<Start> {
-    let (clusters, rng) = (settings.clusters, Rng::with_seed(settings.seed));
-    let mut starter = Starter { data, clusters, rng, pilot: None, exact_peaks: None };
-    let mut first = starter.first_model(settings)?;
-    let mut numbered = match settings.init {
-        Init::Given(_) => clusters,
-        Init::Peaks(_) if settings.preset == Preset::Paper => clusters,
-        _ => 0,
-    };
-    let viewpoints = starter.viewpoints(settings)?;
-    if let Viewpoints::Known(known) = &viewpoints {
-        if !matches!(settings.init, Init::Given(_)) {
-            first.renumber(&matching(&first.centers, known));
-        }
-        viewpoints.pin(&mut first.centers);
-        numbered = numbered.max(known.nrows());
+impl<'a> Starter<'a> {
+    pub fn new(data: Data<'a>, settings: &'a Settings) -> Self {
+        let (clusters, rng) = (settings.clusters, Rng::with_seed(settings.seed));
+        Self { data, settings, clusters, rng, pilot: None, exact_peaks: None }
     }
-    let centers = first.centers.clone();
-    if let Some(m) = settings.m {
-        first.assignment.set_m(m);
-        let is_shaped = first.geometry.weights().is_some();
-        let estimate = is_shaped.then(|| Estimate { model: first, method: Box::new(Fcm) });
-        return Ok(Start { centers, m, estimate, viewpoints, numbered });
-    }
-    let estimate = auto::fuzzifier::choose(data, starter.pilot()?.0, settings, &viewpoints, first)?;
-    let m = estimate.model.assignment.m();
-    if !matches!(settings.init, Init::Auto) {
-        return Ok(Start { centers, m, estimate: None, viewpoints, numbered });
-    }
-    let centers = estimate.model.centers.clone();
-    let estimate = settings.entry.pilots_itself.then_some(estimate);
-    Ok(Start { centers, m, estimate, viewpoints, numbered })
-}
 
-impl Starter<'_> {
-    fn pilot(&mut self) -> Result<(&Pilot, &mut Rng)> {
+    pub fn into_pilot(mut self) -> Result<(Pilot, Rng)> {
+        self.pilot()?;
+        Ok((self.pilot.expect("just drawn"), self.rng))
+    }
+
+    pub fn pilot(&mut self) -> Result<(&Pilot, &mut Rng)> {
         let pilot = match self.pilot.take() {
             Some(pilot) => pilot,
             None => self.data.pilot(self.clusters, &mut self.rng)?,
         };
         Ok((self.pilot.insert(pilot), &mut self.rng))
+    }
+
+    /// The papers find peaks among min-max scaled rows, which the default's own are not.
+    fn peaks(&self, rows: &Array2<f64>, finder: PeakFinder) -> Result<Array2<f64>> {
+        let Self { data, settings, clusters, .. } = *self;
+        let ranged = (settings.adapts() && settings.scales == [Scale::Auto])
+            .then(|| rows / &data.space.ranges);
+        Ok(rows.select(
+            Axis(0),
+            &seeding::peak_rows(ranged.as_ref().unwrap_or(rows), finder, clusters, data.runtime)?,
+        ))
     }
 
     fn exact_peaks(&mut self, finder: PeakFinder) -> Result<Array2<f64>> {
@@ -82,15 +60,14 @@ impl Starter<'_> {
         }
         let Data { source, runtime, .. } = self.data;
         let rows = source.every_row(runtime)?.filled().rows;
-        let peaks =
-            rows.select(Axis(0), &seeding::peak_rows(&rows, finder, self.clusters, runtime)?);
+        let peaks = self.peaks(&rows, finder)?;
         Ok(self.exact_peaks.insert((finder, peaks)).1.clone())
     }
 
-    /// Bare centres, unless the automatic start finds the clusters' shapes too.
-    fn first_model(&mut self, settings: &Settings) -> Result<Model> {
-        let Self { data, clusters, .. } = *self;
-        Ok(Model::crisp(match &settings.init {
+    /// Nothing, if the start is left to us.
+    pub fn given_centers(&mut self) -> Result<Option<Array2<f64>>> {
+        let Self { data, clusters, settings, .. } = *self;
+        Ok(Some(match &settings.init {
             Init::Given(centers) => {
                 data.require_distinct(clusters, &mut self.rng)?;
                 scaled("init", centers, data)?
@@ -109,15 +86,12 @@ impl Starter<'_> {
                 let (pilot, rng) = self.pilot()?;
                 seeding::plus_plus(&pilot.filled, clusters, rng, data.runtime)?
             }
-            Init::Auto => {
-                let (pilot, rng) = self.pilot()?;
-                return auto::start::best(data, pilot, settings, rng);
-            }
+            Init::Auto => return Ok(None),
         }))
     }
 
-    fn viewpoints(&mut self, settings: &Settings) -> Result<Viewpoints> {
-        let Self { data, clusters, .. } = *self;
+    pub fn viewpoints(&mut self) -> Result<Viewpoints> {
+        let Self { data, settings, .. } = *self;
         let peaks = match (&settings.viewpoint, &settings.init) {
             (Viewpoint::Off, _) => return Ok(Viewpoints::None),
             (Viewpoint::Given(known), _) => {
@@ -126,8 +100,8 @@ impl Starter<'_> {
             (Viewpoint::Density, &Init::Peaks(finder)) => self.exact_peaks(finder)?,
             _ if settings.preset == Preset::Paper => self.exact_peaks(settings.entry.peaks)?,
             _ => {
-                let (rows, finder) = (&self.pilot()?.0.filled.rows, settings.entry.peaks);
-                rows.select(Axis(0), &seeding::peak_rows(rows, finder, clusters, data.runtime)?)
+                let rows = self.pilot()?.0.filled.rows.clone();
+                self.peaks(&rows, settings.entry.peaks)?
             }
         };
         Ok(Viewpoints::Peak(peaks.row(0).to_owned()))
@@ -136,7 +110,7 @@ impl Starter<'_> {
 
 /// Takes centres from the input's units to the kernels' space.
 fn scaled(name: &str, centers: &Array2<f64>, data: Data) -> Result<Array2<f64>> {
-    let rows = Rows::new(Table::of(centers.view()), data.scaling.unclipped());
+    let rows = Rows::new(Table::of(centers.view()), data.scaling.unbounded());
     let scaled = rows.sample(&Draw::All, data.runtime)?.rows;
     match scaled.indexed_iter().find(|(_, x)| x.abs() > FARTHEST_CENTER) {
         None => Ok(scaled),
@@ -151,7 +125,7 @@ fn scaled(name: &str, centers: &Array2<f64>, data: Data) -> Result<Array2<f64>> 
 }
 
 /// An order that puts first the centres nearest to each viewpoint in turn.
-fn matching(centers: &Array2<f64>, known: &Array2<f64>) -> Vec<usize> {
+pub fn matching(centers: &Array2<f64>, known: &Array2<f64>) -> Vec<usize> {
     let mut order = vec![usize::MAX; centers.nrows()];
     let mut free: Vec<usize> = (0..centers.nrows()).collect();
     // A viewpoint that says nothing must not take the centre that another one needs.

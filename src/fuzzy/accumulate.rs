@@ -20,6 +20,11 @@ const FEATURES: usize = 4;
 const PATCH_FEATURES: usize = 128;
 const PATCH_CLUSTERS: usize = 12;
 
+#[inline(always)]
+fn has_many_registers_for<S: Simd>(_: S) -> bool {
+    has_many_registers::<S>()
+}
+
 /// What is summed for a value `x`.
 trait Summand {
     fn of<S: Simd, F: Real>(x: Vector<S, F>) -> Vector<S, F>;
@@ -51,42 +56,46 @@ summand!(SeenValue: |x| x.is_nan().select(constant!(x, 0.0), x));
 summand!(SeenSquare: |x| x.is_nan().select(constant!(x, 0.0), x * x));
 
 /// The rows of a tile, with one set of moment weights and the features that it applies to.
-struct Weighed<'a, F> {
-    tile: &'a Tile<'a, F>,
-    weights: &'a MomentWeights<F>,
+pub(super) struct Weighed<'a, F> {
+    pub tile: &'a Tile<'a, F>,
+    pub weights: &'a [Line<F>],
+    pub per_panel: usize,
     /// Where the set begins among a panel's moment weights.
-    first_line: usize,
-    features: Range<usize>,
+    pub first_line: usize,
+    pub features: Range<usize>,
 }
 
 impl<F: Real> MomentWeights<F> {
-    /// `sets` gives the features of each set of memberships.
+    /// `sets` gives the features of each set of memberships. The first `tilted` features get no
+    /// `S2`, as they have their products.
     pub fn accumulate(
         &self,
         level: Level,
-        tile: &Tile<F>,
-        sets: &[Range<usize>],
+        (tile, has_gaps): (&Tile<F>, bool),
+        (sets, tilted): (&[Range<usize>], usize),
         moments: &mut Moments,
     ) {
         for (set, features) in sets.iter().cloned().enumerate() {
-            let first_line = set * moments.first.nrows();
-            let rows = Weighed { tile, weights: self, first_line, features };
-            match &mut moments.observed {
+            let (first_line, per_panel) = (set * moments.first.nrows(), self.per_panel);
+            let mut rows = Weighed { tile, weights: &self.lines, per_panel, first_line, features };
+            match moments.observed.as_mut().filter(|_| has_gaps) {
                 None => rows.add::<Value>(level, &mut moments.first),
                 Some(observed) => {
                     rows.add::<Seen>(level, observed);
                     rows.add::<SeenValue>(level, &mut moments.first);
                 }
             }
-            match (&mut moments.second, &moments.observed) {
-                (None, _) => {}
-                (Some(second), None) => rows.add::<Square>(level, second),
-                (Some(second), Some(_)) => rows.add::<SeenSquare>(level, second),
+            rows.features.start += tilted;
+            match &mut moments.second {
+                Some(second) if has_gaps => rows.add::<SeenSquare>(level, second),
+                Some(second) => rows.add::<Square>(level, second),
+                None => {}
             }
         }
     }
 
-    /// Adds to [`Moments::mass`] and [`Moments::cost`].
+    /// Adds to [`Moments::mass`] and [`Moments::cost`], and for a tile without gaps, to
+    /// [`Moments::observed`].
     pub fn tally(
         &self,
         level: Level,
@@ -105,8 +114,8 @@ impl<F: Real> MomentWeights<F> {
                     for step in 0..steps(simd) {
                         let p = Lanes::load(simd, &self.lines[panel * self.per_panel + line], step);
                         let mut distance = Lanes::load(simd, &distances.panel(panel)[index], step);
-                        if let Some(coverage) = &distances.coverage {
-                            distance = distance * Lanes::load(simd, &coverage[panel], step);
+                        if let Some(gaps) = distances.gaps(panel) {
+                            distance = distance * Lanes::load(simd, gaps.coverage, step);
                         }
                         (mass, cost) = (mass + p, p.mul_add(distance, cost));
                     }
@@ -114,6 +123,10 @@ impl<F: Real> MomentWeights<F> {
                 *total += cost.sum();
                 if let Some(total) = masses.get_mut(index) {
                     *total += mass.sum();
+                    if let Some(observed) = moments.observed.as_mut().filter(|_| !distances.has_gaps) {
+                        let mass = mass.sum();
+                        observed.row_mut(index).mapv_inplace(|count| count + mass);
+                    }
                 }
             }
         });
@@ -129,6 +142,18 @@ impl<F: Real> Weighed<'_, F> {
             for first in (0..clusters).step_by(PATCH_CLUSTERS) {
                 let clusters = first..clusters.min(first + PATCH_CLUSTERS);
                 self.add_patch::<_, T>(simd, clusters, features.clone(), sums);
+            }
+        });
+    }
+
+    /// With a line of weights for each feature, adds to at least the lower triangle of `sums`.
+    pub fn add_triangle(&self, level: Level, sums: &mut [f64]) {
+        let size = self.features.end;
+        with_simd!(level, simd => {
+            let step = if has_many_registers_for(simd) { 4 } else { 3 };
+            // The odd rows come first, where they are short.
+            for end in ((size - 1) % step + 1..=size).step_by(step) {
+                self.add_patch::<_, Value>(simd, end.saturating_sub(step)..end, 0..end, sums);
             }
         });
     }
@@ -179,7 +204,7 @@ impl<F: Real> Weighed<'_, F> {
         let vectors = std::hint::black_box(F::ROWS / lanes).max(1);
         let columns: [usize; FEATURES] = std::array::from_fn(|f| k + f.min(features - 1));
         let (first, panels) = (self.first_line + i, self.tile.lines.chunks_exact(self.tile.stride));
-        for (x, p) in panels.zip(self.weights.lines.chunks_exact(self.weights.per_panel)) {
+        for (x, p) in panels.zip(self.weights.chunks_exact(self.per_panel)) {
             let x: [&Line<F>; FEATURES] = std::array::from_fn(|f| &x[columns[f]]);
             let p = &p[first..][..C];
             for row in (0..vectors).map(|vector| vector * lanes % F::ROWS) {

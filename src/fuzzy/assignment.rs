@@ -1,8 +1,9 @@
 //! The assignment stage of a fit: turns a tile's distances into moment weights (`p_ij`).
 
 use super::distances::Distances;
+use super::mixture::{Densities, Squares};
 use super::shares::Sharing;
-use super::{Assignment, Collaboration, Model, Moments, Typicality};
+use super::{Assignment, Collaboration, Model, Moments, Tails, Typicality};
 use crate::data::{Scratch, Tile};
 use crate::simd::{Lanes, Level, Line, Power, Real, Simd, steps, with_simd};
 
@@ -11,8 +12,9 @@ pub(super) struct MomentWeights<F> {
     /// For each panel, for each set of memberships, a line a cluster.
     pub lines: Scratch<F>,
     pub per_panel: usize,
-    /// Room for the views' mixed distances and unmixed weights.
+    /// Room for the views' mixed distances and unmixed weights, or for a mixture's census.
     spare: Scratch<F>,
+    densities: Option<Densities<F>>,
 }
 
 /// What a step of rows adds to [`Moments::confidence`] and [`Moments::penalty`].
@@ -23,9 +25,20 @@ struct Totals<S: Simd, F: Real> {
 
 impl<F: Real> MomentWeights<F> {
     pub fn new(model: &Model, panels: usize) -> Self {
-        let per_panel = model.assignment.sets() * model.clusters();
-        let spare = model.assignment.collaboration().map_or(0, |_| 2 * per_panel);
-        Self { lines: Scratch::new(panels * per_panel), per_panel, spare: Scratch::new(spare) }
+        let (sets, spare) = match &model.assignment {
+            Assignment::Mixture { mixture, .. } => {
+                (1 + usize::from(mixture.tails == Tails::Gaussian), 3)
+            }
+            views @ Assignment::Collaborative { .. } => (views.sets(), 2 * views.sets()),
+            _ => (1, 0),
+        };
+        let (per_panel, spare) = (sets * model.clusters(), Scratch::new(spare * model.clusters()));
+        Self {
+            lines: Scratch::new(panels * per_panel),
+            per_panel,
+            spare,
+            densities: Densities::of(model),
+        }
     }
 
     pub fn assign(
@@ -38,18 +51,19 @@ impl<F: Real> MomentWeights<F> {
         let (m, spare) = (assignment.m(), &mut self.spare[..]);
         // Each rule is compiled into its own loop over the tile.
         macro_rules! for_each_step {
-            (|$rows:ident, $distances:ident, $weight:ident, $out:ident| $rule:expr) => {
+            (|$rows:ident, $distances:ident, $weight:ident, $out:ident $(, $gaps:ident)?| $rule:expr) => {
                 with_simd!(level, simd => {
                     let zero = Lanes::of(simd, 0.0);
                     let (mut confidence, mut penalty) = (zero, zero);
                     let panels = self.lines.chunks_exact_mut(self.per_panel).zip(tile.weights);
                     for (index, ($out, weights)) in panels.enumerate() {
                         let $distances = distances.panel(index);
+                        $(let $gaps = distances.gaps(index);)?
                         for step in 0..steps(simd) {
                             let $rows = Sharing::new(simd, step, m);
                             let mut $weight = $rows.load(weights);
-                            if let Some(coverage) = &distances.coverage {
-                                $weight = zero.lt($rows.load(&coverage[index])).keep($weight);
+                            if let Some(gaps) = distances.gaps(index) {
+                                $weight = zero.lt($rows.load(gaps.coverage)).keep($weight);
                             }
                             let totals: Totals<_, F> = $rule;
                             confidence = totals.top.mul_add($weight, confidence);
@@ -89,6 +103,21 @@ impl<F: Real> MomentWeights<F> {
                 for_each_step!(|rows, distances, weight, out| {
                     collaborative(rows, views, distances, weight, spare, out)
                 })
+            }
+            Assignment::Mixture { .. } => {
+                let densities = self.densities.as_ref().expect("laid out with the model");
+                spare.fill(Line::filled(0.0));
+                for_each_step!(|rows, lines, weight, out, gaps| {
+                    let [top, log_density] =
+                        densities.weigh(rows, Squares { lines, gaps }, weight, spare, out);
+                    Totals { top, penalty: (weight.like(0.0) - weight) * log_density }
+                });
+                let totals = moments.census.as_slice_mut().expect("contiguous").iter_mut();
+                with_simd!(level, simd => for (total, line) in totals.zip(&*spare) {
+                    for step in 0..steps(simd) {
+                        *total += Lanes::load(simd, line, step).sum();
+                    }
+                });
             }
         }
     }

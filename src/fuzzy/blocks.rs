@@ -32,6 +32,13 @@ impl<C: Fn(Vec<Errand>) -> Result<Vec<Vec<u8>>> + Sync> Blocks<C> {
         self.ask(vec![(question.encode(&self.scaling)?, 0..self.count)], runtime)
     }
 
+    fn ask_moments(&self, question: Question, runtime: &Runtime) -> Result<Moments> {
+        let Answer::Moments(moments) = self.ask_all(question, runtime)? else {
+            return Err(mismatch());
+        };
+        Ok(moments)
+    }
+
     fn ask(&self, errands: Vec<Errand>, runtime: &Runtime) -> Result<Answer> {
         runtime.check()?;
         match Answer::merged(&(self.courier)(errands)?)? {
@@ -43,7 +50,7 @@ impl<C: Fn(Vec<Errand>) -> Result<Vec<Vec<u8>>> + Sync> Blocks<C> {
     /// Gives each block its own positions. Blocks that get none are not read.
     fn share_out(&self, mut positions: &[f64], runtime: &Runtime) -> Result<Vec<Errand>> {
         if self.weights.get().is_none() {
-            self.statistics(1, runtime)?;
+            self.statistics(runtime)?;
         }
         let weights = self.weights.get().ok_or_else(mismatch)?;
         let last = weights.iter().rposition(|&weight| weight > 0.0).unwrap_or(0);
@@ -73,8 +80,8 @@ impl<C: Fn(Vec<Errand>) -> Result<Vec<Vec<u8>>> + Sync> Source for Blocks<C> {
         self.scaling = scaling;
     }
 
-    fn statistics(&self, depth: usize, runtime: &Runtime) -> Result<Statistics> {
-        let answer = self.ask_all(Question::Statistics { depth }, runtime)?;
+    fn statistics(&self, runtime: &Runtime) -> Result<Statistics> {
+        let answer = self.ask_all(Question::Statistics, runtime)?;
         let Answer::Statistics(statistics, weights) = answer else { return Err(mismatch()) };
         self.weights.get_or_init(|| weights);
         Ok(statistics)
@@ -106,8 +113,10 @@ impl<C: Fn(Vec<Errand>) -> Result<Vec<Vec<u8>>> + Sync> Source for Blocks<C> {
     }
 
     fn moments(&self, model: &Model, runtime: &Runtime) -> Result<Moments> {
-        let answer = self.ask_all(Question::Moments(model.clone()), runtime)?;
-        let Answer::Moments(moments) = answer else { return Err(mismatch()) };
-        Ok(moments)
+        self.ask_moments(Question::Moments(model.clone()), runtime)
+    }
+
+    fn column_moments(&self, model: &Model, runtime: &Runtime) -> Result<Moments> {
+        self.ask_moments(Question::ColumnMoments(model.clone()), runtime)
     }
 }

@@ -1,23 +1,36 @@
 //! The distance stage: a tile's rows against every centre (`D_ij`, eq. 22).
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
-use super::Model;
+use super::conditional::{Completer, Patterns};
 use super::forms::Block;
-use crate::data::{Filler, Findings, Rows, Scaling, Scratch, Tile};
+use super::whitening::Whitening;
+use super::{Geometry, Model};
+use crate::data::{Filler, Findings, Rows, Scaler, Scratch, Tile};
+use crate::simd::sweep::{Missing, sweep};
 use crate::simd::{Lanes, Level, Line, Real, Simd, steps, with_simd};
 
-/// So few rows, with so many features in a set of distances, are quicker one at a time.
-const MOST_SINGLE_ROWS: usize = 3;
-const LEAST_SINGLE_WIDTH: usize = 128;
-
-/// A model, laid out for the distance stage.
+/// A model, laid out for the distance stage. Its methods take that same model.
 pub(super) struct Metric<F> {
-    clusters: usize,
-    blocks: Vec<Block<F>>,
+    /// Each set of distances' features, less those that are whitened.
+    features: Vec<Range<usize>>,
+    /// For tiles without gaps and with them. Each is laid out when it is first needed.
+    blocks: [OnceLock<Vec<Block<F>>>; 2],
+    pub whitening: Option<Whitening<F>>,
     /// Each cluster's factor and offset; empty if they change nothing.
     adjustments: Vec<[F; 2]>,
-    gaps: bool,
+    /// For each cluster and feature, what a gap there adds to [`Gaps::log_volumes`].
+    log_weights: OnceLock<Vec<F>>,
+    gaps: Gappiness,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Gappiness {
+    Never,
+    /// Each tile is searched for them first.
+    Seldom,
+    Usually,
 }
 
 /// One tile's distances.
@@ -25,8 +38,21 @@ pub(super) struct Distances<F> {
     /// For each panel, for each set of distances, a line a cluster.
     lines: Scratch<F>,
     per_panel: usize,
-    /// With gaps, for each panel, the share of its features that each row has.
-    pub coverage: Option<Scratch<F>>,
+    pub has_gaps: bool,
+    coverage: Scratch<F>,
+    log_volumes: Scratch<F>,
+    pub patterns: Patterns,
+    residuals: Scratch<F>,
+    completer: Completer,
+}
+
+/// What a panel's gaps change.
+#[derive(Clone, Copy)]
+pub(super) struct Gaps<'a, F> {
+    /// The share of its features that each row has. Its distances are divided by that.
+    pub coverage: &'a Line<F>,
+    /// For a mixture, what leaving them out adds to each cluster's `log2 det(covariance) / 2`.
+    pub log_volumes: &'a [Line<F>],
 }
 
 impl<F: Real> Distances<F> {
@@ -34,41 +60,88 @@ impl<F: Real> Distances<F> {
     pub fn panel(&self, index: usize) -> &[Line<F>] {
         &self.lines[index * self.per_panel..][..self.per_panel]
     }
+
+    #[inline(always)]
+    pub fn gaps(&self, index: usize) -> Option<Gaps<'_, F>> {
+        self.has_gaps.then(|| Gaps {
+            coverage: &self.coverage[index],
+            log_volumes: self.log_volumes.get(index * self.per_panel..).unwrap_or_default(),
+        })
+    }
 }
 
 impl<F: Real> Metric<F> {
-    pub fn new(model: &Model, scaling: &Scaling, level: Level) -> Self {
-        let block = |features| Block::new(model, features, scaling.gaps, level);
-        let blocks = match model.assignment.collaboration() {
-            Some(_) => scaling.live_ranges().into_iter().map(block).collect(),
-            None => vec![block(0..model.centers.ncols())],
+    pub fn new(model: &Model, scaler: &Scaler) -> Self {
+        let features = match model.assignment.collaboration() {
+            Some(_) => scaler.live_ranges(),
+            None => std::iter::once(model.geometry.tilted()..model.centers.ncols()).collect(),
+        };
+        let whitening = match &model.geometry {
+            Geometry::Full { whiteners, .. } => Some(Whitening::new(&model.centers, whiteners)),
+            _ => None,
         };
         let pairs = model.factors.iter().zip(&model.offsets).map(|(&a, &b)| [a, b]);
         let is_plain = pairs.clone().all(|pair| pair == [1.0, 0.0]);
         let adjustments = pairs.filter(|_| !is_plain).map(|pair| pair.map(F::of)).collect();
-        Self { clusters: model.clusters(), blocks, adjustments, gaps: scaling.gaps }
+        let gaps = match (scaler.may_have_gaps(), model.assignment.mixture()) {
+            (false, _) => Gappiness::Never,
+            (true, None) if scaler.gaps => Gappiness::Usually,
+            (true, _) => Gappiness::Seldom,
+        };
+        let (blocks, log_weights) = Default::default();
+        Self { features, blocks, whitening, adjustments, log_weights, gaps }
     }
 
-    /// Each set of distances' features.
-    pub fn features(&self) -> impl Iterator<Item = Range<usize>> {
-        self.blocks.iter().map(|block| block.features.clone())
+    pub fn room(&self, model: &Model, panels: usize) -> Distances<F> {
+        let per_panel = self.features.len() * model.clusters();
+        let with_gaps = if self.gaps == Gappiness::Never { 0 } else { panels };
+        let volumes = model.assignment.mixture().map_or(0, |_| with_gaps * per_panel);
+        Distances {
+            lines: Scratch::new(panels * per_panel),
+            per_panel,
+            has_gaps: false,
+            coverage: Scratch::new(with_gaps),
+            log_volumes: Scratch::new(volumes),
+            patterns: Patterns::default(),
+            residuals: Scratch::new(model.geometry.tilted()),
+            completer: Completer::default(),
+        }
     }
 
-    pub fn room(&self, panels: usize) -> Distances<F> {
-        let per_panel = self.blocks.len() * self.clusters;
-        let coverage = self.gaps.then(|| Scratch::new(panels));
-        Distances { lines: Scratch::new(panels * per_panel), per_panel, coverage }
+    fn blocks(&self, model: &Model, gaps: bool, level: Level) -> &[Block<F>] {
+        let block = |features: &Range<usize>| Block::new(model, features.clone(), gaps, level);
+        self.blocks[usize::from(gaps)].get_or_init(|| self.features.iter().map(block).collect())
     }
 
     /// Ticks `tile.ahead` once for each cluster, feature and vector step.
-    pub fn measure(&self, level: Level, tile: &Tile<F>, distances: &mut Distances<F>) {
-        let Distances { lines, per_panel, coverage } = distances;
+    pub fn measure(
+        &self,
+        model: &Model,
+        level: Level,
+        tile: &Tile<F>,
+        distances: &mut Distances<F>,
+    ) {
+        distances.has_gaps = self.gaps == Gappiness::Usually;
+        if self.gaps == Gappiness::Seldom {
+            with_simd!(level, simd => for index in 0..tile.panels() {
+                distances.has_gaps = distances.has_gaps || has_gaps(simd, tile.panel(index));
+            });
+        }
+        let blocks = self.blocks(model, distances.has_gaps, level);
+        let (clusters, per_panel) = (model.clusters(), distances.per_panel);
+        with_simd!(level, simd => for (set, block) in blocks.iter().enumerate() {
+            block.measure(simd, tile, &mut distances.lines[set * clusters..], per_panel);
+        });
+        if distances.has_gaps && !distances.log_volumes.is_empty() {
+            self.measure_volumes(model, level, tile, &mut distances.log_volumes);
+        }
+        if let Some(whitening) = &self.whitening {
+            whiten(level, whitening, tile, distances);
+        }
+        let Distances { lines, coverage, has_gaps, .. } = distances;
         with_simd!(level, simd => {
-            for (set, block) in self.blocks.iter().enumerate() {
-                block.measure(simd, tile, &mut lines[set * self.clusters..], *per_panel);
-            }
-            for (index, out) in lines.chunks_exact_mut(*per_panel).take(tile.panels()).enumerate() {
-                if let Some(coverage) = coverage {
+            for (index, out) in lines.chunks_exact_mut(per_panel).take(tile.panels()).enumerate() {
+                if *has_gaps {
                     count_gaps(simd, tile.panel(index), &mut coverage[index]);
                     make_up_for_gaps(simd, tile.width, &mut coverage[index], out);
                 }
@@ -77,37 +150,65 @@ impl<F: Real> Metric<F> {
         });
     }
 
-    /// Whether a panel of `rows` would be mostly padding, so that [`Self::measure_singly`] is faster.
-    pub fn prefers_single(&self, rows: &Rows) -> bool {
-        rows.table.shape.rows <= MOST_SINGLE_ROWS
-            && rows.width() >= LEAST_SINGLE_WIDTH * self.blocks.len()
+    /// Writes [`Gaps::log_volumes`], as far as the features are not whitened.
+    fn measure_volumes(&self, model: &Model, level: Level, tile: &Tile<F>, out: &mut [Line<F>]) {
+        let features = self.features[0].clone();
+        let log_weights = self.log_weights.get_or_init(|| {
+            let weight =
+                |i, k| model.geometry.weights().map_or(1.0, |w| w[[i, k]]) * model.factors[i];
+            let cells = (0..model.clusters()).flat_map(|i| features.clone().map(move |k| (i, k)));
+            cells.map(|(i, k)| F::of(weight(i, k).max(f64::MIN_POSITIVE).log2() / 2.0)).collect()
+        });
+        with_simd!(level, simd => for index in 0..tile.panels() {
+            let panel = &tile.panel(index)[features.clone()];
+            for (i, line) in out[index * model.clusters()..][..model.clusters()].iter_mut().enumerate() {
+                let own = [&log_weights[i * panel.len()..]];
+                for step in 0..steps(simd) {
+                    sweep::<_, F, Missing, 1>(simd, panel, step, own, own)[0].store(line, step);
+                }
+            }
+        });
     }
 
-    /// Makes all of `rows` the first panel of `distances`.
+    /// Whether [`Self::measure_singly`] applies, and is faster.
+    pub fn prefers_single(&self, rows: &Rows) -> bool {
+        let is_plain = self.whitening.is_none() && rows.scaler().features.axes().is_none();
+        is_plain && rows.are_few_and_wide(self.features.len())
+    }
+
+    /// Makes all of `rows` the first panel of `distances`. Gives up on gaps that are seldom there.
     pub fn measure_singly(
         &self,
+        model: &Model,
         level: Level,
         rows: &Rows,
-        findings: &mut Findings,
         distances: &mut Distances<F>,
-    ) {
+    ) -> Option<Findings> {
         let (mut filler, mut gaps) = (Filler::<F>::new(rows, level), Line::filled(0.0));
-        let out = &mut distances.lines[..distances.per_panel];
+        let (out, mut findings) =
+            (&mut distances.lines[..distances.per_panel], Findings::default());
+        distances.has_gaps = self.gaps == Gappiness::Usually;
+        let blocks = self.blocks(model, distances.has_gaps, level);
         out.fill(Line::filled(0.0));
         for lane in 0..rows.table.shape.rows {
-            let row = filler.row(lane, Some(findings));
-            for (block, out) in self.blocks.iter().zip(out.chunks_mut(self.clusters)) {
+            let row = filler.row(lane, Some(&mut findings));
+            for (block, out) in blocks.iter().zip(out.chunks_mut(model.clusters())) {
                 block.measure_row(level, &row[block.features.clone()], lane, out);
             }
-            if findings.first_gap.is_some() {
+            if findings.first_gap.is_some() || findings.clipped > 0 {
                 gaps[lane] = F::of(row.iter().filter(|&&x| x.into().is_nan()).count() as f64);
             }
+            if self.gaps == Gappiness::Seldom && gaps[lane] > F::of(0.0) {
+                return None;
+            }
         }
-        if let Some(coverage) = &mut distances.coverage {
-            coverage[0] = gaps;
-            with_simd!(level, simd => make_up_for_gaps(simd, rows.width(), &mut coverage[0], out));
+        if distances.has_gaps {
+            let coverage = &mut distances.coverage[0];
+            *coverage = gaps;
+            with_simd!(level, simd => make_up_for_gaps(simd, rows.width(), coverage, out));
         }
         self.adjust(out);
+        Some(findings)
     }
 
     #[inline(always)]
@@ -116,6 +217,47 @@ impl<F: Real> Metric<F> {
             line.iter_mut().for_each(|distance| *distance = *distance * factor + offset);
         }
     }
+}
+
+/// Adds the leading features' part of the distances.
+fn whiten<F: Real>(
+    level: Level,
+    whitening: &Whitening<F>,
+    tile: &Tile<F>,
+    distances: &mut Distances<F>,
+) {
+    let Distances {
+        lines, per_panel, has_gaps, log_volumes, patterns, residuals, completer, ..
+    } = distances;
+    if *has_gaps {
+        patterns.find(tile, whitening.width);
+    }
+    with_simd!(level, simd => for index in 0..tile.panels() {
+        for (i, place) in (index * *per_panel..(index + 1) * *per_panel).enumerate() {
+            whitening.residuals(simd, i, tile.panel(index), residuals);
+            if *has_gaps {
+                for row @ (lane, _) in patterns.in_panel(index) {
+                    let log_determinant = completer.complete(whitening.precision(i), residuals, row);
+                    if let Some(line) = log_volumes.get_mut(place) {
+                        line[lane] += F::of(log_determinant / 2.0);
+                    }
+                }
+            }
+            whitening.add_squares(simd, i, residuals, &mut lines[place]);
+        }
+    });
+}
+
+#[inline(always)]
+fn has_gaps<S: Simd, F: Real>(simd: S, panel: &[Line<F>]) -> bool {
+    let zero = Lanes::<S, F>::of(simd, 0.0);
+    let mut any = zero.lt(zero);
+    for line in panel {
+        for step in 0..steps(simd) {
+            any = any | Lanes::load(simd, line, step).is_nan();
+        }
+    }
+    any.any()
 }
 
 #[inline(always)]

@@ -57,17 +57,17 @@ pub(super) fn farthest<F: Real>(
 ) -> Result<Farthest> {
     // No packing yet: the start, which asks for this, needs that memory first.
     let (level, work) = (runtime.level, pass::work(model, 1, runtime.level));
-    let metric = Metric::<F>::new(model, rows.scaler(), level);
+    let metric = Metric::<F>::new(model, rows.scaler());
     // A thread's earlier chunks raise the bar for its later ones. That only drops rows which the
     // merge would drop anyway.
     let scratch = || {
         let reader = Reader::new(rows, work, level);
-        (metric.room(reader.panels()), reader, Ranking { entries: Vec::new(), count })
+        (metric.room(model, reader.panels()), reader, Ranking { entries: Vec::new(), count })
     };
     let of_chunk = |(distances, reader, best): &mut (Distances<F>, Reader<F>, Ranking), chunk| {
         let mut nearest = Line::<F>::filled(0.0);
         reader.visit(chunk, runtime, None, |tile| {
-            metric.measure(level, tile, distances);
+            metric.measure(model, level, tile, distances);
             for (index, weights) in tile.weights.iter().enumerate() {
                 let any_beyond = with_simd!(level, simd => {
                     let mut any = false;

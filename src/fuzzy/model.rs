@@ -3,7 +3,7 @@
 use ndarray::{Array1, Array2, Axis};
 use serde::{Deserialize, Serialize};
 
-use super::Geometry;
+use super::{Geometry, Mixture};
 
 /// In the kernels' space, `D_ij` is `factors_i` times the geometry's distance, plus `offsets_i`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -39,6 +39,11 @@ pub enum Assignment {
     Collaborative {
         m: f64,
         views: Collaboration,
+    },
+    /// Distances are squared Mahalanobis distances, and memberships tempered posteriors.
+    Mixture {
+        m: f64,
+        mixture: Mixture,
     },
 }
 
@@ -88,7 +93,8 @@ impl Assignment {
             Self::Fuzzy { m }
             | Self::Noise { m, .. }
             | Self::Possibilistic { m, .. }
-            | Self::Collaborative { m, .. } => m,
+            | Self::Collaborative { m, .. }
+            | Self::Mixture { m, .. } => m,
         }
     }
 
@@ -98,13 +104,28 @@ impl Assignment {
             Self::Fuzzy { m }
             | Self::Noise { m, .. }
             | Self::Possibilistic { m, .. }
-            | Self::Collaborative { m, .. } => *m = fuzzifier,
+            | Self::Collaborative { m, .. }
+            | Self::Mixture { m, .. } => *m = fuzzifier,
         }
     }
 
     pub fn collaboration(&self) -> Option<&Collaboration> {
         match self {
             Self::Collaborative { views, .. } => Some(views),
+            _ => None,
+        }
+    }
+
+    pub fn mixture(&self) -> Option<&Mixture> {
+        match self {
+            Self::Mixture { mixture, .. } => Some(mixture),
+            _ => None,
+        }
+    }
+
+    pub fn mixture_mut(&mut self) -> Option<&mut Mixture> {
+        match self {
+            Self::Mixture { mixture, .. } => Some(mixture),
             _ => None,
         }
     }
@@ -157,11 +178,12 @@ impl Model {
     pub fn renumber(&mut self, order: &[usize]) {
         self.centers = self.centers.select(Axis(0), order);
         self.geometry.renumber(order);
-        let spreads = match &mut self.assignment {
+        let others = match &mut self.assignment {
             Assignment::Possibilistic { typicality, .. } => Some(&mut typicality.spreads),
+            Assignment::Mixture { mixture, .. } => Some(&mut mixture.log_scales),
             _ => None,
         };
-        for values in [&mut self.factors, &mut self.offsets].into_iter().chain(spreads) {
+        for values in [&mut self.factors, &mut self.offsets].into_iter().chain(others) {
             *values = values.select(Axis(0), order);
         }
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ndarray::{Array1, Array2, ArrayView1, Axis, Zip};
+use ndarray::{Array1, Array2, Array3, ArrayView1, Axis, Zip};
 use serde::{Deserialize, Serialize};
 
 use super::Model;
@@ -22,7 +22,13 @@ pub struct Moments {
     pub first: Array2<f64>,
     /// `S2 = sum_j p_ij x_jk^2`, if the geometry has weights.
     pub second: Option<Array2<f64>>,
-    /// The part of the objective that the assignment adds to the cost.
+    /// For a full geometry, each cluster's `sum_j p_ij z z'`, where `z` is a row's leading residuals
+    /// and then a 1. Only the lower triangles count.
+    pub products: Option<Array3<f64>>,
+    /// For a mixture, a row a cluster: see [`Census`].
+    pub(super) census: Array2<f64>,
+    /// The part of the objective that the assignment adds to the cost; for a mixture, minus the
+    /// log-likelihood.
     pub penalty: f64,
     /// The sum of each row's top membership.
     pub confidence: f64,
@@ -30,8 +36,19 @@ pub struct Moments {
     pub epsilon: f64,
 }
 
+/// How a mixture shares out the rows' weight, with a value for each cluster.
+pub struct Census<'a> {
+    /// The sums of the posteriors.
+    pub sizes: ArrayView1<'a, f64>,
+    /// The weight of the rows whose likeliest cluster it is.
+    pub claims: ArrayView1<'a, f64>,
+    /// Those rows' sum of `-ln(top posterior)`.
+    pub doubts: ArrayView1<'a, f64>,
+}
+
 impl Moments {
     pub(super) fn zeros<F: Real>(model: &Model, gaps: bool) -> Self {
+        let (clusters, tilted) = (model.clusters(), model.geometry.tilted());
         // Unlike 0.0, this is really written; fresh pages that are first read fault twice.
         let table = || Array2::from_elem(model.centers.raw_dim(), -0.0);
         Self {
@@ -40,6 +57,8 @@ impl Moments {
             observed: gaps.then(table),
             first: table(),
             second: model.geometry.weights().map(|_| table()),
+            products: (tilted > 0).then(|| Array3::zeros((clusters, tilted + 1, tilted + 1))),
+            census: Array2::zeros((model.assignment.mixture().map_or(0, |_| clusters), 3)),
             penalty: 0.0,
             confidence: 0.0,
             epsilon: F::EPSILON,
@@ -58,6 +77,10 @@ impl Moments {
                 own.scaled_add(weight, other);
             }
         }
+        if let (Some(own), Some(other)) = (&mut self.products, &other.products) {
+            own.scaled_add(weight, other);
+        }
+        self.census.scaled_add(weight, &other.census);
         self.penalty += weight * other.penalty;
         self.confidence += weight * other.confidence;
     }
@@ -72,6 +95,24 @@ impl Moments {
             }
             self.observed = Some(observed);
         }
+    }
+
+    pub fn census(&self) -> Census<'_> {
+        let [sizes, claims, doubts] = [0, 1, 2].map(|column| self.census.column(column));
+        Census { sizes, claims, doubts }
+    }
+
+    /// A cluster's covariance in the leading features, about its centre once that has moved by
+    /// `shift`. Nothing, without mass.
+    pub fn covariance(&self, cluster: usize, shift: ArrayView1<f64>) -> Option<Array2<f64>> {
+        let products = self.products.as_ref()?.index_axis(Axis(0), cluster);
+        let last = products.nrows() - 1;
+        let (sums, mass) = (products.row(last), products[[last, last]]);
+        let entry = |(l, k): (usize, usize)| {
+            let crossed = shift[l] * sums[k] + shift[k] * sums[l];
+            (products[[l.max(k), l.min(k)]] - crossed) / mass + shift[l] * shift[k]
+        };
+        (mass > f64::MIN_POSITIVE).then(|| Array2::from_shape_fn((last, last), entry))
     }
 
     /// `S0_i`, for models with one set of memberships.

@@ -73,40 +73,47 @@ impl Writer {
     ) -> Result<Findings> {
         rows.pack::<F>(runtime)?;
         let (level, clusters) = (runtime.level, model.clusters());
-        let metric = self.0.get::<F, _>(|| Metric::<F>::new(model, rows.scaler(), level));
+        let metric = self.0.get::<F, _>(|| Metric::<F>::new(model, rows.scaler()));
         let work = pass::work(model, 1, level);
+        let new_reader = || Reader::new(rows, work, level);
         let scratch = || {
-            let reader = (!metric.prefers_single(rows)).then(|| Reader::new(rows, work, level));
-            (metric.room(reader.as_ref().map_or(1, Reader::panels)), reader, Panel::new(model))
+            let reader = (!metric.prefers_single(rows)).then(new_reader);
+            (
+                metric.room(model, reader.as_ref().map_or(1, Reader::panels)),
+                reader,
+                Panel::new(model),
+            )
         };
-        let of_chunk =
-            |(distances, reader, panel): &mut (Distances<F>, Option<Reader<F>>, Panel<F>),
-             (chunk, mut outputs): (Range<usize>, Outputs<F>)| {
-                let (mut findings, mut overflow) = (Findings::default(), None);
-                let mut write_tile = |tile: Range<usize>, distances: &Distances<F>| {
-                    for (index, start) in tile.clone().step_by(F::ROWS).enumerate() {
-                        let own = start - chunk.start..tile.end.min(start + F::ROWS) - chunk.start;
-                        let overflows = with_simd!(level, simd => {
-                            let overflows = panel.compute(simd, model, output, distances, index);
-                            outputs.copy(simd, panel, own.clone(), clusters);
-                            overflows
-                        });
-                        let lane = overflows.trailing_zeros() as usize;
-                        overflow = overflow.or((lane < own.len()).then_some(start + lane));
-                    }
-                };
-                if let Some(reader) = reader {
-                    reader.visit(chunk.clone(), runtime, Some(&mut findings), |tile| {
-                        metric.measure(level, tile, distances);
-                        write_tile(tile.rows.clone(), distances);
-                    })?;
-                } else {
-                    metric.measure_singly(level, rows, &mut findings, distances);
-                    write_tile(chunk.clone(), distances);
+        let of_chunk = |(distances, reader, panel): &mut (Distances<F>, Option<_>, Panel<F>),
+                        (chunk, mut outputs): (Range<usize>, Outputs<F>)| {
+            let (mut findings, mut overflow) = (Findings::default(), None);
+            let mut write_tile = |tile: Range<usize>, distances: &Distances<F>| {
+                for (index, start) in tile.clone().step_by(F::ROWS).enumerate() {
+                    let own = start - chunk.start..tile.end.min(start + F::ROWS) - chunk.start;
+                    let overflows = with_simd!(level, simd => {
+                        let overflows = panel.compute(simd, model, output, distances, index);
+                        outputs.copy(simd, panel, own.clone(), clusters);
+                        overflows
+                    });
+                    let lane = overflows.trailing_zeros() as usize;
+                    overflow = overflow.or((lane < own.len()).then_some(start + lane));
                 }
-                findings.refuse_bad_cells(rows.scaler().gaps)?;
-                overflow.map_or(Ok(findings), |row| Err(too_far(rows.table.first_row + row)))
             };
+            if reader.is_none()
+                && let Some(found) = metric.measure_singly(model, level, rows, distances)
+            {
+                findings = found;
+                write_tile(chunk.clone(), distances);
+            } else {
+                let reader = reader.get_or_insert_with(new_reader);
+                reader.visit(chunk.clone(), runtime, Some(&mut findings), |tile| {
+                    metric.measure(model, level, tile, distances);
+                    write_tile(tile.rows.clone(), distances);
+                })?;
+            }
+            findings.refuse_bad_cells(rows.scaler().gaps)?;
+            overflow.map_or(Ok(findings), |row| Err(too_far(rows.table.first_row + row)))
+        };
         let tasks =
             rows.chunks::<F>(work).map(|r| (r.clone(), outputs.take_rows(r.len(), clusters)));
         let mut findings = Findings::default();

@@ -2,6 +2,7 @@
 
 use super::distances::Distances;
 use super::memberships::{UNASSIGNED, memberships};
+use super::mixture::{Densities, Squares};
 use super::shares::Sharing;
 use super::{Model, Output};
 use crate::data::Scratch;
@@ -16,13 +17,14 @@ pub(super) struct Panel<F> {
     pub lines: Scratch<F>,
     pub labels: Line<F>,
     spare: Scratch<F>,
+    densities: Option<Densities<F>>,
 }
 
 impl<F: Real> Panel<F> {
     pub fn new(model: &Model) -> Self {
         let (sets, clusters) = (model.assignment.factors().len(), model.clusters());
         let (lines, spare) = (Scratch::new((1 + sets) * clusters), Scratch::new(sets * clusters));
-        Self { lines, labels: Line::filled(0.0), spare }
+        Self { lines, labels: Line::filled(0.0), spare, densities: Densities::of(model) }
     }
 
     /// Returns a bit for each lane whose distances overflow.
@@ -38,14 +40,15 @@ impl<F: Real> Panel<F> {
         let (lines, spare, assignment) = (&mut self.lines, &mut self.spare, &model.assignment);
         let (distances, zero) = (tile.panel(index), Lanes::<S, F>::of(simd, 0.0));
         let (clusters, mut overflows) = (model.clusters(), 0);
+        let squares = Squares { lines: distances, gaps: tile.gaps(index) };
         for step in 0..steps(simd) {
             let rows = Sharing::new(simd, step, assignment.m());
             let mut usable = zero.le(zero);
             for line in distances {
                 usable = usable & rows.load(line).abs().le(zero.like(F::MAX / HEADROOM));
             }
-            let mut empty = match &tile.coverage {
-                Some(coverage) => rows.load(&coverage[index]).eq(zero),
+            let mut empty = match squares.gaps {
+                Some(gaps) => rows.load(gaps.coverage).eq(zero),
                 None => zero.lt(zero),
             };
             match output {
@@ -57,12 +60,18 @@ impl<F: Real> Panel<F> {
             }
             let mut tables = 1;
             if let Output::Memberships | Output::Fitted | Output::Costs = output {
-                let labels = memberships(rows, assignment, distances, spare, lines);
+                let labels = match &self.densities {
+                    Some(densities) => densities.memberships(rows, squares, &mut lines[..clusters]),
+                    None => memberships(rows, assignment, distances, spare, lines),
+                };
                 empty.select(zero.like(UNASSIGNED), labels).store(&mut self.labels, step);
             }
-            match output {
-                Output::Memberships | Output::Fitted if assignment.sets() == 1 => {}
-                Output::Memberships | Output::Fitted => tables += assignment.sets(),
+            match (output, &self.densities) {
+                (Output::Memberships | Output::Fitted, _) if assignment.sets() == 1 => {}
+                (Output::Memberships | Output::Fitted, _) => tables += assignment.sets(),
+                (Output::Distances | Output::Costs, Some(densities)) => {
+                    densities.dissimilarities(rows, squares, spare)
+                }
                 _ => rows.combine(assignment.factors(), distances, &mut spare[..clusters]),
             }
             for (i, line) in lines[..tables * clusters].iter_mut().enumerate() {

@@ -1,12 +1,17 @@
 //! The fused pass: distances, assignment and moments, one tile at a time.
 
+use std::ops::Range;
+
+use ndarray::Array2;
+
 use super::assignment::MomentWeights;
 use super::distances::{Distances, Metric};
-use super::{Model, Moments};
-use crate::data::{Reader, Rows, Work};
+use super::scatter::Scatterer;
+use super::{Geometry, Model, Moments};
+use crate::data::{Reader, Rows, Scratch, Tile, Work};
 use crate::error::Result;
 use crate::runtime::Runtime;
-use crate::simd::{Level, Real, steps, with_simd};
+use crate::simd::{Ahead, Level, Real, steps, with_simd};
 
 /// Sharing a row costs each cluster about as much as this many multiply-adds.
 const SHARING_COST: usize = 32;
@@ -16,11 +21,37 @@ pub(super) fn work(model: &Model, stages: usize, level: Level) -> Work {
     let (clusters, width) = model.centers.dim();
     let sets = model.assignment.factors().len() + model.assignment.sets();
     Work {
-        cost: (clusters + 2) * (2 * width + SHARING_COST),
+        cost: (clusters + 2) * (2 * width + model.geometry.tilted().pow(2) + SHARING_COST),
         scratch: sets * clusters,
         // With many clusters, summing moments across lanes costs more than leaving the cache.
-        least_panels: if stages > 1 { clusters / 4 } else { 1 },
+        least_panels: if stages > 1 { clusters / 4 + model.geometry.tilted() } else { 1 },
         ticks: stages * clusters * width * with_simd!(level, simd => steps(simd)),
+    }
+}
+
+/// One thread's buffers for the first two stages.
+struct Weigher<'a, F> {
+    model: &'a Model,
+    metric: &'a Metric<F>,
+    distances: Distances<F>,
+    weights: MomentWeights<F>,
+}
+
+impl<'a, F: Real> Weigher<'a, F> {
+    fn new(model: &'a Model, metric: &'a Metric<F>, panels: usize) -> Self {
+        Self {
+            model,
+            metric,
+            distances: metric.room(model, panels),
+            weights: MomentWeights::new(model, panels),
+        }
+    }
+
+    fn weigh(&mut self, level: Level, tile: &Tile<F>, moments: &mut Moments) {
+        let Self { model, metric, distances, weights } = self;
+        metric.measure(model, level, tile, distances);
+        weights.assign(level, &model.assignment, (tile, distances), moments);
+        weights.tally(level, tile.panels(), distances, moments);
     }
 }
 
@@ -29,35 +60,104 @@ pub(super) fn moments<F: Real>(rows: &Rows, model: &Model, runtime: &Runtime) ->
     let (level, gaps) = (runtime.level, rows.scaler().gaps);
     let sums_squares = model.geometry.weights().is_some();
     let work = work(model, 2 + usize::from(gaps) + usize::from(sums_squares), level);
-    let metric = Metric::<F>::new(model, rows.scaler(), level);
+    let metric = Metric::<F>::new(model, rows.scaler());
     let sets: Vec<_> = match model.assignment.sets() {
         1 => std::iter::once(0..rows.width()).collect(),
-        _ => metric.features().collect(),
+        _ => rows.scaler().live_ranges(),
     };
     let scratch = || {
-        let reader = Reader::new(rows, work, level);
-        let panels = reader.panels();
-        (reader, metric.room(panels), MomentWeights::new(model, panels))
+        let reader = Reader::<F>::new(rows, work, level);
+        let scatterer = metric.whitening.as_ref().map(|w| Scatterer::new(w, reader.panels()));
+        (Weigher::new(model, &metric, reader.panels()), scatterer, reader)
     };
-    let of_chunk = |scratch: &mut (Reader<F>, Distances<F>, MomentWeights<F>), chunk| {
-        let (reader, distances, weights) = scratch;
-        let mut part = Moments::zeros::<F>(model, gaps);
+    let zeros = || Moments::zeros::<F>(model, gaps);
+    let mut total = sum::<F, _>(rows, work, runtime, scratch, zeros, |scratch, chunk, part| {
+        let (weigher, scatterer, reader) = scratch;
         reader.visit(chunk, runtime, None, |tile| {
-            metric.measure(level, tile, distances);
-            weights.assign(level, &model.assignment, (tile, distances), &mut part);
-            weights.tally(level, tile.panels(), distances, &mut part);
-            weights.accumulate(level, tile, &sets, &mut part);
-        })?;
-        Ok(part)
+            weigher.weigh(level, tile, part);
+            let Weigher { weights, distances: Distances { has_gaps, patterns, .. }, .. } = weigher;
+            weights.accumulate(level, (tile, *has_gaps), (&sets, model.geometry.tilted()), part);
+            if let (Some(scatterer), Some(products)) = (&mut *scatterer, &mut part.products) {
+                scatterer.accumulate(level, tile, has_gaps.then_some(patterns), weights, products);
+            }
+        })
+    })?;
+    total.spread_mass(&sets);
+    Ok(total)
+}
+
+/// The same moment weights, but `S1` and `S2` of the scaled columns, whatever the model's geometry
+/// and features. The model has one set of memberships.
+pub(super) fn column_moments<F: Real>(
+    rows: &Rows,
+    model: &Model,
+    runtime: &Runtime,
+) -> Result<Moments> {
+    let (level, scaler, width) = (runtime.level, rows.scaler(), rows.width());
+    let projection = scaler.features.projection::<F>();
+    let unprojected =
+        projection.as_ref().map(|_| Rows::new(rows.table.clone(), scaler.to_columns()));
+    let columns = unprojected.as_ref().unwrap_or(rows);
+    let table = || Array2::zeros((model.clusters(), columns.width()));
+    let outline = Model { geometry: Geometry::Diagonal(table()), ..model.moved(table()) };
+    let (work, metric) = (work(&outline, 3, level), Metric::<F>::new(model, scaler));
+    let scratch = || {
+        let reader = Reader::<F>::new(columns, work, level);
+        let features =
+            Scratch::<F>::new(projection.as_ref().map_or(0, |_| reader.panels() * width));
+        (Weigher::new(model, &metric, reader.panels()), features, reader)
+    };
+    let (zeros, all) = (|| Moments::zeros::<F>(&outline, scaler.gaps), 0..columns.width());
+    sum::<F, _>(
+        columns,
+        work,
+        runtime,
+        scratch,
+        zeros,
+        |(weigher, features, reader), chunk, part| {
+            reader.visit(chunk, runtime, None, |tile| {
+                // Components hide the columns' gaps, so the columns are counted below.
+                let observed = part.observed.take();
+                if let Some(projection) = &projection {
+                    for (index, out) in features.chunks_mut(width).take(tile.panels()).enumerate() {
+                        projection.of_panel(level, tile.panel(index), out);
+                    }
+                    let (rows, ahead) = (tile.rows.clone(), Ahead::IDLE.into());
+                    let lines = &features[..tile.panels() * width];
+                    weigher.weigh(
+                        level,
+                        &Tile { rows, width, stride: width, lines, ahead, ..*tile },
+                        part,
+                    );
+                } else {
+                    weigher.weigh(level, tile, part);
+                }
+                part.observed = observed;
+                let sets = std::slice::from_ref(&all);
+                weigher.weights.accumulate(level, (tile, scaler.gaps), (sets, 0), part);
+            })
+        },
+    )
+}
+
+/// Has `add` sum each chunk into its own `zeros`, and merges those in order.
+fn sum<F: Real, S>(
+    rows: &Rows,
+    work: Work,
+    runtime: &Runtime,
+    scratch: impl Fn() -> S + Sync,
+    zeros: impl Fn() -> Moments + Sync,
+    add: impl Fn(&mut S, Range<usize>, &mut Moments) -> Result<()> + Sync,
+) -> Result<Moments> {
+    let of_chunk = |scratch: &mut S, chunk| {
+        let mut part = zeros();
+        add(scratch, chunk, &mut part).map(|()| part)
     };
     let (mut total, weight_unit) = (None, rows.table.weight_unit());
-    let zeros = || Moments::zeros::<F>(model, gaps);
     runtime.fold(rows.chunks::<F>(work), scratch, of_chunk, |part| match total {
         // Spares small tables a second set of sums.
         None if weight_unit == 1.0 => total = Some(part),
-        _ => total.get_or_insert_with(zeros).add(&part, weight_unit),
+        _ => total.get_or_insert_with(&zeros).add(&part, weight_unit),
     })?;
-    let mut total = total.unwrap_or_else(zeros);
-    total.spread_mass(&sets);
-    Ok(total)
+    Ok(total.unwrap_or_else(zeros))
 }

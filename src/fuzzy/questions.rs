@@ -13,10 +13,11 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// One of the methods of [`Source`], with its arguments.
 #[derive(Serialize, Deserialize)]
 pub(super) enum Question {
-    Statistics { depth: usize },
+    Statistics,
     Sample(Draw),
     Farthest { model: Model, count: usize },
     Moments(Model),
+    ColumnMoments(Model),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -74,15 +75,16 @@ pub fn answer<'a>(
         Err(error) => return encode(&Answer::Refusal(error.to_string())),
     };
     encode(&match question {
-        Question::Statistics { depth } => {
+        Question::Statistics => {
             let weight = weights.map_or(rows.shape().rows as f64, |weights| weights.iter().sum());
-            Answer::Statistics(rows.statistics(depth, runtime)?, vec![weight])
+            Answer::Statistics(rows.statistics(runtime)?, vec![weight])
         }
         Question::Sample(draw) => Answer::Sample(rows.sample(&draw, runtime)?),
         Question::Farthest { model, count } => {
             Answer::Farthest(rows.farthest(&model, count, runtime)?, count)
         }
         Question::Moments(model) => Answer::Moments(rows.moments(&model, runtime)?),
+        Question::ColumnMoments(model) => Answer::Moments(rows.column_moments(&model, runtime)?),
     })
 }
 

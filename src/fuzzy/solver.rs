@@ -1,7 +1,7 @@
-//! Alternates passes and a method's updates until the centres rest (Algorithm 2).
+//! Alternates passes and a method's updates until the model rests (Algorithm 2).
 
 use dyn_clone::DynClone;
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView1};
 
 use super::{Assignment, Model, Moments, Source, Viewpoints};
 use crate::data::Space;
@@ -15,11 +15,6 @@ pub trait Method: DynClone + Send + Sync {
     /// The model for the first pass.
     fn prepare(&mut self, centers: Array2<f64>, m: f64, problem: &Problem) -> Result<Model> {
         Ok(problem.model(centers, Assignment::Fuzzy { m }))
-    }
-
-    /// Whether the method can go on from a start that gives each cluster its own distance weights.
-    fn takes_shapes(&self) -> bool {
-        false
     }
 
     fn learns_view_weights(&self) -> bool {
@@ -37,6 +32,16 @@ pub trait Method: DynClone + Send + Sync {
     /// The papers' `w`, with rows summing to 1, for methods that learn it.
     fn feature_weights(&mut self) -> Option<&mut Array2<f64>> {
         None
+    }
+
+    /// Whether the step to `next` is too small for the data to tell; see [`Tolerance::SamplingError`].
+    fn is_settled(&self, _next: &Model, _step: &Step) -> bool {
+        false
+    }
+
+    /// Whether a model whose pass gave `moments` may be taken. If not, the fit ends before it.
+    fn admits(&self, _moments: &Moments) -> bool {
+        true
     }
 
     /// `J`, from a pass with `model`.
@@ -69,6 +74,18 @@ pub struct Step<'a> {
     pub space: &'a Space,
 }
 
+/// When a fit has converged. Moves of the centres are relative to the widest feature's range.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tolerance {
+    /// Once the centres move less than this, as the papers have it.
+    Centers(f64),
+    /// Once the weights of features and views, too, change by less than this share.
+    Model(f64),
+    /// Once the method finds the next step settled. That step is not taken, so a fit that starts
+    /// from the result ends on it.
+    SamplingError,
+}
+
 /// Data to be clustered, and when to stop.
 #[derive(Clone, Copy)]
 pub struct Problem<'a> {
@@ -76,8 +93,7 @@ pub struct Problem<'a> {
     pub space: &'a Space,
     pub viewpoints: &'a Viewpoints,
     pub max_iter: usize,
-    /// Relative to the widest feature's range.
-    pub tol: f64,
+    pub tolerance: Tolerance,
     /// How a progress bar calls this work.
     pub stage: &'static str,
     pub runtime: &'a Runtime<'a>,
@@ -117,23 +133,56 @@ impl Problem<'_> {
 
     pub fn iterate(&self, Estimate { mut model, mut method }: Estimate) -> Result<Solution> {
         let (space, runtime) = (self.space, self.runtime);
-        let tolerance = self.tol * space.widest_range();
         let (mut history, mut converged) = (Vec::new(), false);
         let mut moments = self.source.moments(&model, runtime)?;
         while !converged && history.len() < self.max_iter {
             runtime.report(self.stage, history.len(), self.max_iter);
             let mut centers = method.centers(&model, &moments);
             self.viewpoints.pin(&mut centers);
-            let [new, old] = [&centers, &model.centers].map(|centers| centers.as_standard_layout());
-            let [new, old] =
-                [&new, &old].map(|centers| centers.as_slice().expect("standard layout"));
-            converged = squared_distance(new, old).sqrt() < tolerance;
-            let mut next = model.moved(centers);
-            method.reweigh(&mut next, &Step { previous: &model, moments: &moments, space });
-            model = next;
-            moments = self.source.moments(&model, runtime)?;
+            let (mut next, step) =
+                (model.moved(centers), Step { previous: &model, moments: &moments, space });
+            method.reweigh(&mut next, &step);
+            let rests = |tol| distance(&next.centers, &model.centers) < tol * space.widest_range();
+            converged = match self.tolerance {
+                Tolerance::Centers(tol) => rests(tol),
+                Tolerance::Model(tol) => {
+                    // Rounding can keep the weights from ever resting.
+                    let is_stalled = matches!(history[..], [.., before, last] if last >= before);
+                    rests(tol) && (is_stalled || reweighing(&next, &model) < tol)
+                }
+                Tolerance::SamplingError => method.is_settled(&next, &step),
+            };
+            if converged && self.tolerance == Tolerance::SamplingError {
+                break;
+            }
+            let next_moments = self.source.moments(&next, runtime)?;
+            if !method.admits(&next_moments) && method.admits(&moments) {
+                converged = true;
+                break;
+            }
+            (model, moments) = (next, next_moments);
+            history.push(method.objective(&model, &moments, space));
+        }
+        if history.is_empty() {
             history.push(method.objective(&model, &moments, space));
         }
         Ok(Solution { model, method, moments, history, converged })
     }
+}
+
+fn distance(a: &Array2<f64>, b: &Array2<f64>) -> f64 {
+    let [a, b] = [a, b].map(|table| table.as_standard_layout());
+    let [a, b] = [&a, &b].map(|table| table.as_slice().expect("standard layout"));
+    squared_distance(a, b).sqrt()
+}
+
+/// The greatest relative change in a cluster's distance weights, or in the views' factors.
+fn reweighing(next: &Model, previous: &Model) -> f64 {
+    let change = |a: ArrayView1<f64>, b: ArrayView1<f64>| {
+        ((&a - &b).pow2().sum() / a.dot(&a).max(f64::MIN_POSITIVE)).sqrt()
+    };
+    let of_views = change(next.assignment.factors().into(), previous.assignment.factors().into());
+    let weights = next.geometry.weights().into_iter().zip(previous.geometry.weights());
+    let clusters = weights.flat_map(|(a, b)| a.rows().into_iter().zip(b.rows()));
+    clusters.map(|(a, b)| change(a, b)).fold(of_views, f64::max)
 }

@@ -13,8 +13,7 @@ pub trait Source: Sync {
 
     fn rescale(&mut self, scaling: Scaling);
 
-    /// With `depth` distinct extremes at each end of each feature.
-    fn statistics(&self, depth: usize, runtime: &Runtime) -> Result<Statistics>;
+    fn statistics(&self, runtime: &Runtime) -> Result<Statistics>;
 
     fn sample(&self, draw: &Draw, runtime: &Runtime) -> Result<Sample>;
 
@@ -33,6 +32,9 @@ pub trait Source: Sync {
     fn farthest(&self, model: &Model, count: usize, runtime: &Runtime) -> Result<Farthest>;
 
     fn moments(&self, model: &Model, runtime: &Runtime) -> Result<Moments>;
+
+    /// With `S1` and `S2` of the scaled columns, whatever the model's geometry and features.
+    fn column_moments(&self, model: &Model, runtime: &Runtime) -> Result<Moments>;
 }
 
 macro_rules! in_own_precision {
@@ -54,8 +56,8 @@ impl Source for Rows<'_> {
         self.set_scaling(scaling);
     }
 
-    fn statistics(&self, depth: usize, runtime: &Runtime) -> Result<Statistics> {
-        in_own_precision!(self, Rows::statistics_in(depth, runtime))
+    fn statistics(&self, runtime: &Runtime) -> Result<Statistics> {
+        in_own_precision!(self, Rows::statistics_in(runtime))
     }
 
     fn sample(&self, draw: &Draw, runtime: &Runtime) -> Result<Sample> {
@@ -68,5 +70,9 @@ impl Source for Rows<'_> {
 
     fn moments(&self, model: &Model, runtime: &Runtime) -> Result<Moments> {
         in_own_precision!(self, pass::moments(model, runtime))
+    }
+
+    fn column_moments(&self, model: &Model, runtime: &Runtime) -> Result<Moments> {
+        in_own_precision!(self, pass::column_moments(model, runtime))
     }
 }

@@ -1,6 +1,8 @@
 //! Centres, or some of their coordinates, that are known beforehand (eqs. 17 and 32).
 
-use ndarray::{Array1, Array2, ArrayView1, Zip, s};
+use ndarray::{Array1, Array2, ArrayView1, Axis, Zip, s};
+
+use crate::error::Result;
 
 #[derive(Clone, Debug, Default)]
 pub enum Viewpoints {
@@ -26,6 +28,17 @@ impl Viewpoints {
                 centers.row_mut(nearest).assign(peak);
             }
         }
+    }
+
+    /// The same viewpoints in another space.
+    pub fn mapped(&self, map: impl Fn(Array2<f64>) -> Result<Array2<f64>>) -> Result<Self> {
+        Ok(match self {
+            Self::None => Self::None,
+            Self::Known(known) => Self::Known(map(known.clone())?),
+            Self::Peak(peak) => {
+                Self::Peak(map(peak.clone().insert_axis(Axis(0)))?.remove_axis(Axis(0)))
+            }
+        })
     }
 
     /// The first of the `candidates` nearest to `point`, by the coordinates that it has.

@@ -2,12 +2,14 @@
 //!
 //! To add one, write its file with an `ENTRY` and name it in `methods!` below.
 
+pub mod adaptive;
 mod parameters;
 mod rules;
 mod views;
 
-pub use self::vsfcm::untuned::Shapes;
+pub use self::vsfcm::adapts;
 pub use fcm::Fcm;
+pub use gk::refuse_too_wide;
 pub use parameters::{Bounds, Parameters, Value};
 
 use crate::error::Result;
@@ -20,7 +22,10 @@ macro_rules! methods {
         pub const METHODS: &[Entry] = &[$(self::$name::ENTRY),*];
     };
 }
-methods!(vsfcm, fcm, vfcm, scad1, scad2, essc, frfcm, dvpfcm, pcm, pfcm, noise, co_mvfcm, co_fkm);
+methods!(
+    vsfcm, fcm, vfcm, scad1, scad2, essc, frfcm, dvpfcm, pcm, pfcm, noise, gk, gath_geva, co_mvfcm,
+    co_fkm
+);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Preset {

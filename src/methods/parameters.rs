@@ -96,6 +96,11 @@ impl Parameters {
         self.given.iter().any(|(given, v)| given == name && !v.is_auto() && *v != Value::Off)
     }
 
+    /// Whether the caller left `name` out, or gave `"auto"`.
+    pub fn is_auto(&self, name: &str) -> bool {
+        self.given.iter().all(|(given, value)| given != name || value.is_auto())
+    }
+
     /// The caller's value, unless there is none or it is `"auto"`.
     pub fn take(&mut self, name: &str) -> Option<Value> {
         let place = self.given.iter().position(|(given, _)| given == name)?;

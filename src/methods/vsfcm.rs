@@ -1,7 +1,5 @@
 //! VSFCM as printed (Appl. Sci. 2023, 13(10), 6342). Equation numbers are that paper's.
 
-pub mod untuned;
-
 use ndarray::{Array2, Axis};
 
 use super::rules::{FeatureWeights, Separation, share_inversely};
@@ -24,12 +22,18 @@ struct Vsfcm {
     separation: Separation,
 }
 
-fn build(parameters: &mut Parameters, context: Context) -> Result<Box<dyn Method>> {
+/// Whether [the adaptive rule](super::adaptive) takes the place of the printed one. If so, the
+/// printed rule's keywords, which are then all unset, are used up.
+pub fn adapts(entry: &Entry, preset: Preset, parameters: &mut Parameters) -> bool {
+    let is_unset = |name: &&str| !parameters.is_set(name);
+    let adapts =
+        entry.name == ENTRY.name && preset == Preset::Auto && KEYWORDS.iter().all(is_unset);
+    KEYWORDS.iter().filter(|_| adapts).for_each(|name| drop(parameters.take(name)));
+    adapts
+}
+
+fn build(parameters: &mut Parameters, _: Context) -> Result<Box<dyn Method>> {
     let [exponent, penalty, separation] = KEYWORDS;
-    if context.preset == Preset::Auto && !KEYWORDS.iter().any(|name| parameters.is_set(name)) {
-        KEYWORDS.iter().for_each(|name| drop(parameters.take(name)));
-        return Ok(Box::new(untuned::Untuned(FeatureWeights::new(0.0))));
-    }
     Ok(Box::new(Vsfcm {
         weights: FeatureWeights::new(parameters.number(exponent, 2.0, Bounds::ABOVE_ONE)?),
         penalty: parameters.number(penalty, 3.0, Bounds::NON_NEGATIVE)?,

@@ -75,6 +75,17 @@ impl<S: Simd, F: Real> Lanes<S, F> {
         sum.le(zero).select(self.like(f64::NEG_INFINITY), sum.eq(one).select(self, logarithm))
     }
 
+    /// Keeps NaN.
+    #[inline(always)]
+    pub fn asinh(self) -> Self {
+        let (one, size) = (self.like(1.0), self.abs().min(self.like(F::MAX / 4.0)));
+        // Beyond this the quotient is 1, and the square could overflow.
+        let bounded = size.min(self.like(1e17));
+        let quotient = bounded / (one + bounded.mul_add(bounded, one).sqrt());
+        let value = size.mul_add(quotient, size).ln_1p();
+        self.is_nan().select(self, self.lt(self.like(0.0)).select(self.like(0.0) - value, value))
+    }
+
     /// For exponents below the type's greatest. Gives zero at and below `2^floor`.
     #[inline(always)]
     pub fn exp2(self, floor: i32) -> Self {
@@ -136,13 +147,13 @@ mod tests {
     use super::*;
     use crate::simd::{Line, levels, with_simd};
 
-    /// `Power(exponent).of(x)` and `ln_1p(x)`, on every level.
-    fn evaluate<F: Real>(x: f64, exponent: f64) -> Vec<[f64; 2]> {
+    /// `Power(exponent).of(x)`, `ln_1p(x)` and `asinh(-x)`, on every level.
+    fn evaluate<F: Real>(x: f64, exponent: f64) -> Vec<[f64; 3]> {
         let line = Line::<F>::filled(x);
         let on_level = |(_, level)| {
             with_simd!(level, simd => {
                 let x = Lanes::load(simd, &line, 0);
-                [Power(exponent).of(x).least(), x.ln_1p().least()]
+                [Power(exponent).of(x).least(), x.ln_1p().least(), (x.like(0.0) - x).asinh().least()]
             })
         };
         levels().into_iter().map(on_level).collect()
@@ -154,9 +165,10 @@ mod tests {
             let x: f64 = F::of((24.0 * rng.f64() - 20.0).exp2()).into();
             let exponent: f64 = F::of(0.01 + 5.0 * rng.f64()).into();
             let tolerance = F::EPSILON * (64.0 + 2.0 * (exponent * x.log2()).abs());
-            for [power, logarithm] in evaluate::<F>(x, exponent) {
+            for [power, logarithm, asinh] in evaluate::<F>(x, exponent) {
                 assert!((power / x.powf(exponent) - 1.0).abs() < tolerance, "{x}^{exponent}");
                 assert!((logarithm / x.ln_1p() - 1.0).abs() < 16.0 * F::EPSILON, "ln_1p({x})");
+                assert!((asinh / x.asinh() + 1.0).abs() < 16.0 * F::EPSILON, "asinh({x})");
             }
         }
     }
@@ -170,7 +182,7 @@ mod tests {
     #[test]
     fn zero_one_and_underflow_are_exact() {
         for (x, exponent, expected) in [(0.0, 0.03, 0.0), (1.0, 1e3, 1.0), (0.3, 1e3, 0.0)] {
-            for [power, _] in [evaluate::<f32>(x, exponent), evaluate::<f64>(x, exponent)].concat()
+            for [power, ..] in [evaluate::<f32>(x, exponent), evaluate::<f64>(x, exponent)].concat()
             {
                 assert_eq!(power, expected);
             }

@@ -31,6 +31,14 @@ term!(
     Product: |sum, x, a, _| x.mul_add(a, sum)
 );
 term!(
+    /// [`Product`], skipping values that are NaN.
+    SeenProduct: |sum, x, a, _| (!x.is_nan()).keep(x).mul_add(a, sum)
+);
+term!(
+    /// `a` for each value that is NaN.
+    Missing: |sum, x, a, _| x.is_nan().select(sum + a, sum)
+);
+term!(
     /// `(x - a)^2`
     Squared: |sum, x, a, _| (x - a).mul_add(x - a, sum)
 );

@@ -45,7 +45,7 @@ class CoMVFCM(FuzzyClusterer):
         viewpoints: object = "auto",
         missing: str = "raise",
         max_iter: int = 300,
-        tol: float = 1e-5,
+        tol: float | str = "auto",
         random_state: object = 0,
         n_threads: int | None = None,
         progress: Progress = "auto",

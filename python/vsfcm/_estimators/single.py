@@ -45,6 +45,7 @@ class VSFCM(_OneTable):
         n_clusters: int = 3,
         *,
         preset: str = "auto",
+        covariance: str | None = "auto",
         m: float | str = "auto",
         scale: str | None = "auto",
         init: object = "auto",
@@ -54,13 +55,14 @@ class VSFCM(_OneTable):
         separation: float | str | None = "auto",
         missing: str = "raise",
         max_iter: int = 300,
-        tol: float = 1e-5,
+        tol: float | str = "auto",
         random_state: object = 0,
         n_threads: int | None = None,
         progress: Progress = "auto",
     ) -> None:
         self.n_clusters = n_clusters
         self.preset = preset
+        self.covariance = covariance
         self.m = m
         self.scale = scale
         self.init = init
@@ -95,7 +97,7 @@ class FuzzyCMeans(_OneTable):
         init: object = "auto",
         missing: str = "raise",
         max_iter: int = 300,
-        tol: float = 1e-5,
+        tol: float | str = "auto",
         random_state: object = 0,
         n_threads: int | None = None,
         progress: Progress = "auto",

@@ -13,6 +13,7 @@ from vsfcm._frames import LIBRARIES
 from vsfcm._layout import Layout
 from vsfcm._lazy import is_dask_array
 from vsfcm._result import MultiviewResult, Result
+from vsfcm._saving import version_1
 from vsfcm._saving.archive import Arrays, read_archive, reporting_damage, take, write_archive
 from vsfcm._saving.index import build_index, describe_index
 
@@ -28,7 +29,8 @@ def save(result: Result, path: str | os.PathLike[str]) -> None:
     arrays = {"labels": rows(result.labels), "memberships": rows(result.memberships)}
     arrays["history"] = result.history
     arrays |= {name: getattr(result, f"_{name}") for name in _TABLES}
-    arrays |= {f"model/{name}": values for name, values in result._predictor.arrays().items()}
+    kinds, model = result._predictor.stored()
+    arrays |= {f"model/{name}": values for name, values in model.items()}
     if isinstance(result, MultiviewResult):
         arrays["view_weights"] = result._view_weights
         for view, shares in enumerate(result._view_memberships):
@@ -38,6 +40,7 @@ def save(result: Result, path: str | os.PathLike[str]) -> None:
     index = None if is_lazy else result._row_index
     header = {
         "written_by": _core.__version__,
+        "kinds": list(kinds.items()),
         "multiview": layout.multiview,
         "converged": result.converged,
         "params": [(name, None if name in tables else x) for name, x in result._params.items()],
@@ -55,16 +58,19 @@ def load(path: str | os.PathLike[str]) -> Result:
     Nothing in the file is unpickled or run. A truncated, damaged, foreign or newer file is a
     ``ValueError`` that says which it is.
     """
-    header, arrays = read_archive(path)
+    version, header, arrays = read_archive(path)
     with reporting_damage(path):
-        return _assemble(header, arrays)
+        model = {name[6:]: x for name, x in arrays.items() if name.startswith("model/")}
+        kinds = version_1.upgrade(model) if version == 1 else dict(header["kinds"])
+        return _assemble(header, arrays, kinds, model)
 
 
-def _assemble(header: dict[str, Any], arrays: Arrays) -> Result:
-    model = {name[6:]: x for name, x in arrays.items() if name.startswith("model/")}
-    predictor = _core.Predictor(model)
+def _assemble(
+    header: dict[str, Any], arrays: Arrays, kinds: dict[str, str], model: Arrays
+) -> Result:
+    predictor = _core.Predictor(kinds, model)
     layout = _layout(header, tuple(map(int, model["widths"])))
-    if layout.multiview != ("collaboration" in model):
+    if layout.multiview != (kinds["assignment"] == "collaborative"):
         raise ValueError("the header and the model disagree on whether there are views")
     n, c, d = arrays["labels"].size, predictor.clusters, sum(layout.widths)
     labels = take(arrays, "labels", (n,), np.int64)

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from vsfcm._saving.labels import from_json, to_json
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -35,7 +35,8 @@ def write_archive(path: str | os.PathLike[str], header: dict[str, Any], arrays: 
         np.savez(file, **members)  # type: ignore[arg-type]
 
 
-def read_archive(path: str | os.PathLike[str]) -> tuple[dict[str, Any], Arrays]:
+def read_archive(path: str | os.PathLike[str]) -> tuple[int, dict[str, Any], Arrays]:
+    """The format version, the header and the arrays."""
     with open(os.fspath(path), "rb") as file, _opened(file, path) as archive:
         size = os.fstat(file.fileno()).st_size
         with reporting_damage(path):
@@ -52,7 +53,7 @@ def read_archive(path: str | os.PathLike[str]) -> tuple[dict[str, Any], Arrays]:
             _refuse_excess(archive.infolist(), size)
             text = _read(archive, "header")
             header = from_json(take({"header": text}, "header", (text.size,), np.uint8).tobytes())
-            return header, {name: _read(archive, name) for name in set(header["arrays"])}
+            return version, header, {name: _read(archive, name) for name in set(header["arrays"])}
 
 
 def take(arrays: Arrays, name: str, shape: tuple[int, ...], *types: type) -> NDArray[Any]:

@@ -68,7 +68,7 @@ def clusters(
         shares = result.predict_proba(layout.by_view(views)).astype(np.float64)
     top = shares[np.arange(len(labels)), labels]
 
-    as_given = width <= 2 and not result._predictor.arrays()["row_scalings"].any()
+    as_given = width <= 2 and not result._predictor.stored()[1]["row_scalings"].any()
     if projection == "auto" and as_given:
         points, centers = np.hstack(views, dtype=np.float64), result._centers
         names = [shortened(name) for name in feature_labels(layout)]

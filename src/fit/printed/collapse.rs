@@ -3,9 +3,9 @@
 use fastrand::Rng;
 use ndarray::{Array2, s};
 
-use super::auto::fuzzifier::safe_m;
-use super::pilot::Data;
+use super::fuzzifier::safe_m;
 use crate::error::Result;
+use crate::fit::pilot::Data;
 use crate::fuzzy::Solution;
 
 /// Centres coincide within this share of their clusters' mean squared distance.

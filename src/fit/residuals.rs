@@ -17,7 +17,9 @@ impl Residuals {
         let mut rows = sample.rows.select(Axis(0), &places);
         for (mut row, &j) in rows.rows_mut().into_iter().zip(&places) {
             let factor = (sample.weights[j] / total).sqrt();
-            row.zip_mut_with(&centers.row(labels[j] as usize), |x, v| *x = (*x - v) * factor);
+            row.zip_mut_with(&centers.row(labels[j].max(0) as usize), |x, v| {
+                *x = (*x - v) * factor
+            });
         }
         Self(rows)
     }
@@ -29,10 +31,10 @@ impl Residuals {
 
     /// With how many others a feature moves, on average: the sum of its squared correlations,
     /// less what chance gives. `freedom` is the share of the rows not used up by the centres.
-    pub fn redundancy(mut self, steps: &Array1<f64>, freedom: f64) -> f64 {
+    pub fn redundancy(mut self, floors: &Array1<f64>, freedom: f64) -> f64 {
         let variances = self.variances();
         let least = 0.02 * variances.mean().unwrap_or(0.0) + 1e-14;
-        self.0 /= &(variances + steps.pow2() / 4.0 + least).sqrt();
+        self.0 /= &(variances + floors + least).sqrt();
         let variances = self.variances();
         let own = variances.dot(&variances);
         let chance = (variances.sum().powi(2) - own) / (self.0.nrows() as f64 * freedom).max(1.0);

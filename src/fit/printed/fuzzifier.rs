@@ -2,21 +2,22 @@
 
 use ndarray::Array2;
 
-use super::residuals::Residuals;
 use crate::data::Sample;
 use crate::error::Result;
 use crate::fit::Settings;
 use crate::fit::pilot::{Data, Pilot};
+use crate::fit::residuals::Residuals;
 use crate::fit::sampled::{labels, plain_rows};
-use crate::fuzzy::{Estimate, Model, Moments, Problem, Source, Viewpoints};
+use crate::fuzzy::{Estimate, Method, Model, Problem, Tolerance, Viewpoints};
 use crate::methods::Fcm;
 
 /// From 2 down, each `m` to try has an `m - 1` this many times smaller than the last.
 const DESCENT: f64 = 1.4;
 const CRISPEST: f64 = 1.001;
-/// The mean top membership, and the share of rows that keep their crisp label.
-const LEAST_CONFIDENCE: f64 = 0.75;
+/// The share of rows that keep their crisp label.
 const LEAST_AGREEMENT: f64 = 0.95;
+/// The share of its crisp distance that each centre keeps from the nearest other.
+const LEAST_SPACING: f64 = 0.3;
 /// Iterations between two looks at those. An `m` that fails usually does so at once.
 const STAGES: [usize; 4] = [4, 8, 16, 32];
 
@@ -24,38 +25,43 @@ const STAGES: [usize; 4] = [4, 8, 16, 32];
 pub fn choose(
     data: Data,
     pilot: &Pilot,
-    settings: &Settings,
+    (settings, method): (&Settings, &(dyn Method + 'static)),
     viewpoints: &Viewpoints,
-    first: Model,
+    centers: Array2<f64>,
 ) -> Result<Estimate> {
     let (rows, weights, runtime) = (data.rows_of(pilot)?, &pilot.filled.weights, data.runtime);
     let whole = data.problem(settings, viewpoints);
     let problem = Problem {
         source: &rows,
         max_iter: STAGES.iter().sum(),
-        tol: 1e-4,
+        tolerance: Tolerance::Centers(1e-4),
         stage: "choosing m",
         ..whole
     };
-    let method = if settings.entry.pilots_itself { settings.method.as_ref() } else { &Fcm };
-    let mut crisp = match first.geometry.weights() {
-        Some(_) => Estimate { model: first, method: Box::new(Fcm) },
-        None => problem.solve(method, first.centers, CRISPEST)?.into(),
-    };
+    let method = if settings.entry.pilots_itself { method } else { &Fcm };
+    let mut crisp: Estimate = problem.solve(method, centers, CRISPEST)?.into();
     let crisp_labels = labels(&rows, &crisp.model, runtime)?;
+    let crisp_spacings = spacings(&crisp.model.centers);
     // Rows without any value have no say.
     let labelled = || crisp_labels.iter().zip(weights).map(|(&label, w)| f64::from(label >= 0) * w);
     let weight: f64 = labelled().sum();
-    let is_confident = |moments: &Moments| moments.confidence >= LEAST_CONFIDENCE * weight;
     let agrees = |model: &Model| -> Result<bool> {
         let pairs = labels(&rows, model, runtime)?.into_iter().zip(&crisp_labels);
         let kept: f64 = pairs.zip(labelled()).map(|((a, b), w)| f64::from(a == *b) * w).sum();
         Ok(kept >= LEAST_AGREEMENT * weight)
     };
+    let stays_apart = |model: &Model| {
+        let mut pairs = spacings(&model.centers).into_iter().zip(&crisp_spacings);
+        pairs.all(|(soft, crisp)| soft >= LEAST_SPACING.powi(2) * crisp)
+    };
+    // The floor is known for one table only.
+    let (width, count) = (data.space.width() as f64, data.space.present as f64);
+    let floor = if data.space.views.len() == 1 { noise_floor(width, count) } else { 1.0 };
     let softened = |mut estimate: Estimate| -> Result<Option<Estimate>> {
+        let is_above_floor = estimate.model.assignment.m() > floor;
         for max_iter in STAGES {
             let soft = Problem { max_iter, ..problem }.iterate(estimate)?;
-            if !(is_confident(&soft.moments) && agrees(&soft.model)?) {
+            if !stays_apart(&soft.model) || (is_above_floor && !agrees(&soft.model)?) {
                 return Ok(None);
             }
             let converged = soft.converged;
@@ -69,14 +75,32 @@ pub fn choose(
     let mut m = 2.0;
     while m > CRISPEST {
         crisp.model.assignment.set_m(m);
-        if is_confident(&rows.moments(&crisp.model, runtime)?)
-            && let Some(soft) = softened(crisp.clone())?
-        {
+        if let Some(soft) = softened(crisp.clone())? {
             return Ok(soft);
         }
-        m = 1.0 + (m - 1.0) / DESCENT;
+        let lower = 1.0 + (m - 1.0) / DESCENT;
+        m = if m > floor { lower.max(floor) } else { lower };
     }
     Ok(crisp)
+}
+
+/// The `m` below which FCM finds clusters in mere noise (Schwammle and Jensen 2010, eq. 5). Labels
+/// that only a crisper `m` would keep are not worth keeping.
+fn noise_floor(width: f64, rows: f64) -> f64 {
+    let slow = (12.33 / rows + 0.243) * width.powf(-0.0406 * rows.ln() - 0.1134);
+    1.0 + (1418.0 / rows + 22.05) / (width * width) + slow
+}
+
+/// Each centre's squared distance to the nearest other one.
+fn spacings(centers: &Array2<f64>) -> Vec<f64> {
+    let rows = || centers.rows().into_iter().enumerate();
+    let nearest = |(i, own): (usize, ndarray::ArrayView1<f64>)| {
+        let square = |(_, other): (usize, ndarray::ArrayView1<f64>)| {
+            own.iter().zip(other).map(|(a, b)| (a - b) * (a - b)).sum()
+        };
+        rows().filter(|(other, _)| *other != i).map(square).fold(f64::MAX, f64::min)
+    };
+    rows().map(nearest).collect()
 }
 
 /// `min(2, 1 + 2 / d_eff)`, for the rows' effective dimension about their nearest centres. Above

@@ -1,0 +1,35 @@
+//! Says where each cluster lies in the scaled columns, and which of them set it apart.
+
+use ndarray::{Array1, Array2, Axis, Zip};
+
+use crate::error::Result;
+use crate::fit::pilot::Data;
+use crate::fuzzy::Model;
+
+/// Of a column's variance; it bounds the weight of one in which a cluster does not vary.
+const MIN_FLOOR: f64 = 1e-3;
+
+/// The centres, and each column's divergence between each cluster and the whole: `(z^2 + r - 1 -
+/// ln r) / 2`, with `z` the standardised shift and `r` the ratio of the floored variances.
+pub fn describe(
+    data: Data,
+    model: &Model,
+    means: &Array1<f64>,
+    ties: &Array1<f64>,
+) -> Result<[Array2<f64>; 2]> {
+    let moments = data.source.column_moments(model, data.runtime)?;
+    let centers = match data.scaling.features.axes() {
+        Some(axes) => moments.centers(&model.centers.dot(axes), |_, mean| mean),
+        None => model.centers.clone(),
+    };
+    let masses = moments.masses().mapv(|mass| mass.max(f64::MIN_POSITIVE)).insert_axis(Axis(1));
+    let mut divergences = moments.scatter(&centers, data.space) / masses;
+    Zip::indexed(&mut divergences).and(&centers).for_each(|(_, k), own, center| {
+        let whole = data.space.variances[k].max(1e-300);
+        let floor = (ties[k] + MIN_FLOOR) * whole;
+        let (shift, ratio) =
+            ((center - means[k]).powi(2) / (whole + floor), (*own + floor) / (whole + floor));
+        *own = ((shift + ratio - 1.0 - ratio.ln()) / 2.0).clamp(0.0, 1e300);
+    });
+    Ok([centers, divergences])
+}

@@ -1,0 +1,136 @@
+//! Decides whether outlying cells are slips, or a group that should have a cluster.
+
+use fastrand::Rng;
+
+use super::frame::Candidate;
+use super::search::{Found, Search};
+use crate::data::{Column, Sample};
+use crate::error::Result;
+use crate::fit::Settings;
+use crate::fit::distinct::Distinct;
+use crate::fit::pilot::{self, Data};
+use crate::fit::sampled::rescaled;
+use crate::fit::scale::{Draft, Scaled};
+use crate::fuzzy::{Source, Viewpoints};
+use crate::runtime::Runtime;
+
+/// Rows that show whether the others need every cluster: this many, or 20 a cluster.
+const ROWS: usize = 600;
+/// The most doubtful clusters, each of which is dropped in turn.
+const MAX_DROPS: usize = 4;
+const DROP_STEPS: usize = 20;
+
+/// Takes the fences off the columns whose outliers are a group for which a cluster is free. Far
+/// rows would drag a printed method's centres, so for those they are clipped unless one is free.
+pub fn judge(
+    source: &mut dyn Source,
+    draft: &Draft,
+    scalings: &mut [Scaled],
+    settings: &Settings,
+    runtime: &Runtime,
+) -> Result<()> {
+    let crossed: Vec<usize> = draft
+        .crossed(&scalings[0].scaling)
+        .enumerate()
+        .filter(|(_, crossed)| *crossed)
+        .map(|(k, _)| k)
+        .collect();
+    if crossed.is_empty() {
+        return Ok(());
+    }
+    let lifted = groups(source, scalings, &crossed, settings, runtime)?;
+    for scaled in scalings {
+        for &k in &crossed {
+            let column = &mut scaled.scaling.columns[k];
+            if lifted.contains(&k) {
+                column.fences = Column::UNCHANGED.fences;
+            } else if !settings.adapts() {
+                [column.low, column.high] = column.fences;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Those of the `crossed` columns whose outliers are to be kept.
+fn groups(
+    source: &mut dyn Source,
+    scalings: &[Scaled],
+    crossed: &[usize],
+    settings: &Settings,
+    runtime: &Runtime,
+) -> Result<Vec<usize>> {
+    let (Scaled { scaling, space, .. }, clusters, recipe) =
+        (&scalings[0], settings.clusters, settings.recipe);
+    let (open, rng) = (scaling.unfenced(), &mut Rng::with_seed(settings.seed));
+    source.rescale(open.clone());
+    let pilot = Data { source, scaling: &open, space, runtime }.pilot(clusters, rng)?;
+    let raw = pilot.filled.with_rows(open.unscaled(pilot.with_gaps().rows.clone()));
+    let fenced = rescaled(&raw, scaling, runtime)?;
+    if Distinct::of(&fenced.clone().filled().rows, runtime)?.firsts.len() < clusters
+        || pilot.distinct == clusters
+    {
+        return Ok(crossed.to_vec());
+    }
+
+    let (count, is_whole) =
+        (raw.weights.len(), space.present <= pilot::rows(space.width(), clusters));
+    let (mut kept, mut is_ordinary) = (Vec::new(), vec![true; count]);
+    for &k in crossed {
+        let outlying: Vec<_> =
+            (0..count).filter(|&j| scaling.columns[k].is_outlying(raw.rows[[j, k]])).collect();
+        let feature = space.columns.binary_search(&k).expect("a fenced column is live");
+        let far: Vec<_> =
+            outlying.iter().copied().filter(|&j| !fenced.rows[[j, feature]].is_nan()).collect();
+        let size: f64 =
+            outlying.iter().map(|&j| if is_whole { raw.weights[j].max(1.0) } else { 1.0 }).sum();
+        let is_group = size >= recipe.min_group && far.len() < outlying.len();
+        if is_group || (!settings.adapts() && !far.is_empty()) {
+            kept.push(k);
+        }
+        for j in if is_group { outlying } else { far } {
+            is_ordinary[j] = false;
+        }
+    }
+    let ordinary: Vec<_> = (0..pilot.drawn).filter(|&j| is_ordinary[j]).collect();
+    if kept.is_empty() || clusters == 1 || 2 * ordinary.len() < pilot.drawn {
+        return Ok(Vec::new());
+    }
+    let sample: &Sample = &fenced.select(&ordinary).thinned(ROWS.max(20 * clusters), rng);
+    let (drawn, viewpoints) = (sample.weights.len(), &Viewpoints::None);
+    let worth = pilot.worth * drawn as f64 / pilot.drawn as f64;
+    let search = Search {
+        scalings,
+        sample,
+        drawn,
+        worth,
+        viewpoints,
+        clusters,
+        covariance: None,
+        recipe,
+        runtime,
+    };
+    let has_spare = match search.run(Vec::new(), rng)? {
+        Some(found) => has_spare_cluster(&found, runtime)?,
+        None => true,
+    };
+    Ok(if has_spare { kept } else { Vec::new() })
+}
+
+/// Whether the rows are described as well without one of the clusters, at BIC's price.
+fn has_spare_cluster(Found { frame, best, .. }: &Found, runtime: &Runtime) -> Result<bool> {
+    let (arena, clusters) = (frame.arena(runtime)?, best.model.clusters());
+    let merit = |candidate: &Candidate| {
+        candidate.log_likelihood - candidate.doubts.dot(&candidate.shares) - candidate.price
+    };
+    let mut order: Vec<usize> = (0..clusters).collect();
+    order.sort_by(|&a, &b| best.doubts[b].total_cmp(&best.doubts[a]));
+    for dropped in order.into_iter().take(MAX_DROPS) {
+        let mut fewer = best.model.clone();
+        fewer.renumber(&(0..clusters).filter(|&i| i != dropped).collect::<Vec<_>>());
+        if arena.refine(fewer, DROP_STEPS)?.is_some_and(|fewer| merit(&fewer) >= merit(best)) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

@@ -1,0 +1,89 @@
+//! The ways of measuring distance in which the default's starts cut the rows.
+
+use fastrand::Rng;
+use ndarray::{Array1, Array2, Axis};
+
+use crate::data::Sample;
+use crate::error::Result;
+use crate::fit::scale::Scaled;
+use crate::fit::starts::{Cutter, Partition, partitions};
+use crate::linalg::eigen;
+use crate::runtime::Runtime;
+
+/// How many variance floors are added to a column's variance, and to a flag's squared range.
+pub const FLOORS_IN_VARIANCE: f64 = 7.0;
+const FLOORS_IN_RANGE: f64 = 14.0;
+/// Directions are told from lengths only among this many features.
+const MIN_DIRECTIONS: usize = 10;
+
+/// The surveyed rows.
+pub struct Survey<'a> {
+    pub scaled: &'a Scaled,
+    pub columns: Sample,
+    /// The leading components, if the columns are too many to whiten.
+    pub components: Option<Array2<f64>>,
+    /// In the input's own units, up to a factor; nothing, if the caller chose a scale.
+    pub raw: Option<Array2<f64>>,
+}
+
+impl Survey<'_> {
+    pub fn partitions(
+        self,
+        clusters: usize,
+        rng: &mut Rng,
+        runtime: &Runtime,
+    ) -> Result<Vec<Partition>> {
+        let Self { scaled, columns, components, raw } = self;
+        let (whole, core) = (columns.clone().filled(), scaled.within_cores(columns));
+        let white = whole.with_rows(match components {
+            Some(components) => whitened(components, &Array1::zeros(1)),
+            None => whitened(core.rows.clone(), &scaled.floors()),
+        });
+        let (mut standard, mut ranged) = (core.clone(), core);
+        if raw.is_some() {
+            let deviations = standard.rows.std_axis(Axis(0), 0.0)
+                * (&scaled.ties * FLOORS_IN_VARIANCE + 1.0).sqrt();
+            standard.rows /= &deviations.mapv(|x| if x > 0.0 { x } else { 1.0 });
+            for ((mut values, ties), &is_flag) in
+                ranged.rows.columns_mut().into_iter().zip(&scaled.ties).zip(&scaled.flags)
+            {
+                let range = values.fold(f64::MIN, |a, &x| a.max(x))
+                    - values.fold(f64::MAX, |a, &x| a.min(x));
+                values /= if range > 0.0 { range } else { 1.0 }
+                    * (1.0 + FLOORS_IN_RANGE * ties * f64::from(is_flag)).sqrt();
+            }
+        }
+        let raw = raw.map(|raw| whole.with_rows(raw));
+        let directions = (ranged.rows.ncols() >= MIN_DIRECTIONS)
+            .then(|| ranged.with_rows(unit_rows(ranged.rows.clone())));
+        // The longest first, so that the threads end together.
+        let mut cuts = vec![
+            (Cutter::Spectral, directions.as_ref().unwrap_or(&ranged)),
+            (Cutter::Spectral, &white),
+            (Cutter::Ward, &standard),
+            (Cutter::Ward, &white),
+            (Cutter::Peaks, &ranged),
+            (Cutter::Repaired, &standard),
+            (Cutter::Farthest, &whole),
+        ];
+        cuts.extend(raw.as_ref().map(|raw| (Cutter::KMeans, raw)));
+        partitions(&cuts, clusters, rng, runtime)
+    }
+}
+
+fn whitened(mut rows: Array2<f64>, floors: &Array1<f64>) -> Array2<f64> {
+    rows -= &rows.mean_axis(Axis(0)).expect("a row");
+    let mut covariance = rows.t().dot(&rows) / rows.nrows() as f64;
+    covariance.diag_mut().scaled_add(FLOORS_IN_VARIANCE, floors);
+    let (variances, axes) = eigen(covariance.view());
+    let ridge = 1e-3 * variances.mean().unwrap_or(0.0) + f64::MIN_POSITIVE;
+    rows.dot(&axes.t()) / variances.mapv(|variance| (variance.max(0.0) + ridge).sqrt())
+}
+
+fn unit_rows(mut rows: Array2<f64>) -> Array2<f64> {
+    rows -= &rows.mean_axis(Axis(0)).expect("a row");
+    for mut row in rows.rows_mut() {
+        row /= row.dot(&row).sqrt().max(1e-12);
+    }
+    rows
+}

@@ -1,0 +1,246 @@
+//! Refines every start on a sample, and chooses the kind of covariance and the best model.
+
+use fastrand::Rng;
+use ndarray::{Array1, Array2, Axis, s};
+
+use super::frame::{Arena, Candidate, Frame};
+use super::proposals::Survey;
+use crate::data::{FeatureMap, Sample};
+use crate::error::Result;
+use crate::fit::residuals::Residuals;
+use crate::fit::scale::Scaled;
+use crate::fit::starts::{Cutter, Partition, partitions, surveyed};
+use crate::fuzzy::Viewpoints;
+use crate::linalg::principal_axes;
+use crate::methods::adaptive::{Covariance, Recipe};
+use crate::methods::refuse_too_wide;
+use crate::runtime::Runtime;
+
+const MAX_STEPS: usize = 50;
+
+#[derive(Clone, Copy)]
+pub struct Search<'a> {
+    /// With long tails compressed; and then without, if that differs.
+    pub scalings: &'a [Scaled],
+    /// In the first scaling. The rows after the first `drawn` are the farthest.
+    pub sample: &'a Sample,
+    pub drawn: usize,
+    pub worth: f64,
+    pub viewpoints: &'a Viewpoints,
+    pub clusters: usize,
+    pub covariance: Option<Covariance>,
+    pub recipe: Recipe,
+    pub runtime: &'a Runtime<'a>,
+}
+
+/// The winner, and how the other candidates of its kind label the sample.
+pub struct Found<'a> {
+    pub frame: Frame<'a>,
+    pub best: Candidate,
+    pub rivals: Vec<Rival>,
+}
+
+pub struct Rival {
+    pub score: f64,
+    pub labels: Partition,
+}
+
+/// A candidate, and the place of its frame.
+type Entrant = (usize, Candidate);
+
+impl<'a> Search<'a> {
+    /// From the `given` partitions, or else from its own. Nothing, if no start keeps all clusters.
+    pub fn run(&self, given: Vec<Partition>, rng: &mut Rng) -> Result<Option<Found<'a>>> {
+        let Self { runtime, recipe, .. } = *self;
+        let mut frames = self.frames()?;
+        frames.iter_mut().for_each(|frame| frame.is_quick = given.is_empty());
+        let starts = if given.is_empty() { self.starts(&frames, rng)? } else { given };
+        let arenas = frames.iter().map(|frame| frame.arena(runtime)).collect::<Result<Vec<_>>>()?;
+        let race = |covariance| self.race(&arenas, &starts, covariance);
+        let entrants = match self.covariance {
+            Some(covariance) => race(covariance)?,
+            None => {
+                let mut entrants = race(Covariance::Diagonal)?;
+                let is_projected = frames.iter().any(|frame| frame.features.axes().is_some());
+                let is_redundant = match likeliest(&entrants) {
+                    Some((place, candidate)) => {
+                        self.redundancy(&arenas[*place], candidate)? > recipe.max_redundancy
+                    }
+                    None => true,
+                };
+                if frames[0].space.width() > 1 && (is_redundant || !is_projected) {
+                    let full = race(Covariance::Full)?;
+                    if !full.is_empty() && (is_redundant || bic(&full) > bic(&entrants)) {
+                        entrants = full;
+                    }
+                }
+                if entrants.is_empty() { race(Covariance::Spherical)? } else { entrants }
+            }
+        };
+        let rival = |(place, candidate): &Entrant| {
+            Ok(Rival {
+                score: candidate.score(&recipe),
+                labels: arenas[*place].labels(&candidate.model)?,
+            })
+        };
+        let rivals = runtime.map(entrants.iter(), rival)?;
+        drop(arenas);
+        let best = entrants
+            .into_iter()
+            .rev()
+            .max_by(|a, b| a.1.score(&recipe).total_cmp(&b.1.score(&recipe)));
+        Ok(best.map(|(place, best)| Found { frame: frames.swap_remove(place), best, rivals }))
+    }
+
+    /// How many features a full covariance may have.
+    fn components(&self) -> usize {
+        let Self { clusters, worth, recipe, .. } = *self;
+        recipe.max_components.min((worth / recipe.rows_a_component) as usize).max(clusters + 2)
+    }
+
+    /// The columns in each scaling; or if they are too many to tilt, in the first and its components.
+    fn frames(&self) -> Result<Vec<Frame<'a>>> {
+        let Self { scalings: [first, others @ ..], sample, worth, recipe, runtime, .. } = *self
+        else {
+            unreachable!("a scaling")
+        };
+        let frame =
+            |scaled, columns, features| Frame::new(scaled, columns, worth, features, recipe);
+        let mut frames = vec![frame(first, sample.clone(), FeatureMap::Columns)];
+        frames[0].viewpoints = self.viewpoints.clone();
+        let (width, is_pinned) =
+            (first.space.width(), !matches!(self.viewpoints, Viewpoints::None));
+        if width <= self.components().min(recipe.max_components) {
+            for other in others {
+                let moved = |rows: Array2<f64>| {
+                    let points =
+                        Sample { weights: vec![1.0; rows.nrows()], rows, indices: Vec::new() };
+                    Ok(first.carried(&points, other, runtime)?.rows)
+                };
+                let columns = first.carried(sample, other, runtime)?;
+                frames.push(Frame {
+                    viewpoints: self.viewpoints.mapped(moved)?,
+                    ..frame(other, columns, FeatureMap::Columns)
+                });
+            }
+        } else if is_pinned && self.covariance == Some(Covariance::Full) {
+            refuse_too_wide(width)?;
+            frames[0].tilted = width;
+        } else {
+            frames[0].tilted = 0;
+            let mut rows = first.within_fences(sample.clone());
+            rows.rows *= &Array1::from(rows.weights.clone()).sqrt().insert_axis(Axis(1));
+            let axes = principal_axes(rows.rows.view(), self.components(), runtime)?;
+            if !axes.is_empty() {
+                let mut projected = frame(first, sample.clone(), FeatureMap::Components(axes));
+                // A pinned coordinate has no place among components; they then serve the starts alone.
+                projected.tilted *= usize::from(!is_pinned);
+                frames.push(projected);
+            }
+        }
+        Ok(frames)
+    }
+
+    /// Partitions of the whole sample, in which the rows that were not surveyed have no label.
+    fn starts(&self, frames: &[Frame], rng: &mut Rng) -> Result<Vec<Partition>> {
+        let Self { sample, clusters, runtime, .. } = *self;
+        let (scaled, count) = (frames[0].scaled, sample.weights.len());
+        let Some(places) = surveyed((self.drawn, count), clusters, rng) else {
+            return partitions(
+                &[(Cutter::Repaired, &scaled.within_cores(sample.clone()))],
+                clusters,
+                rng,
+                runtime,
+            );
+        };
+        let columns = sample.select(&places);
+        let components = frames[frames.len() - 1].features.axes().map(|axes| {
+            let wanted = if scaled.space.width() <= self.recipe.max_components {
+                usize::MAX
+            } else {
+                (2 * clusters).max(10)
+            };
+            scaled
+                .within_fences(columns.clone())
+                .rows
+                .dot(&axes.slice(s![..wanted.min(axes.nrows()), ..]).t())
+        });
+        let raw = scaled.is_free.then(|| raw_rows(scaled, &columns));
+        let spread = |labels: Partition| {
+            let mut all = vec![-1; count];
+            places.iter().zip(labels).for_each(|(&place, label)| all[place] = label);
+            all
+        };
+        Ok(Survey { scaled, columns, components, raw }
+            .partitions(clusters, rng, runtime)?
+            .into_iter()
+            .map(spread)
+            .collect())
+    }
+
+    fn suits(&self, frame: &Frame, covariance: Covariance) -> bool {
+        if covariance == Covariance::Full {
+            frame.tilted > 0
+        } else {
+            frame.features.axes().is_none()
+        }
+    }
+
+    fn race(
+        &self,
+        arenas: &[Arena],
+        starts: &[Partition],
+        covariance: Covariance,
+    ) -> Result<Vec<Entrant>> {
+        let places = (0..arenas.len()).filter(|&place| self.suits(arenas[place].frame, covariance));
+        // Crisp steps are quick, but keep a given start in whatever cut it began with.
+        let steps: &[bool] = if !arenas[0].frame.is_quick && covariance != Covariance::Spherical {
+            &[true, false]
+        } else {
+            &[true]
+        };
+        let starts =
+            || starts.iter().flat_map(|start| steps.iter().map(move |&is_crisp| (start, is_crisp)));
+        let tasks: Vec<_> =
+            places.flat_map(|place| starts().map(move |start| (place, start))).collect();
+        let refine = |(place, (start, is_crisp)): (usize, (&Partition, bool))| {
+            let mut model = arenas[place].model_of(start, self.clusters, covariance);
+            model
+                .assignment
+                .mixture_mut()
+                .into_iter()
+                .for_each(|mixture| mixture.is_crisp = is_crisp);
+            Ok(arenas[place].refine(model, MAX_STEPS)?.map(|candidate| (place, candidate)))
+        };
+        Ok(self.runtime.map(tasks.into_iter(), refine)?.into_iter().flatten().collect())
+    }
+
+    fn redundancy(&self, arena: &Arena, candidate: &Candidate) -> Result<f64> {
+        let Frame { sample, scaled, method, .. } = arena.frame;
+        let residuals = Residuals::new(
+            &scaled.within_fences(sample.clone()),
+            &arena.labels(&candidate.model)?,
+            &candidate.model.centers,
+        );
+        Ok(residuals
+            .redundancy(&method.floors, 1.0 - self.clusters as f64 / sample.weights.len() as f64))
+    }
+}
+
+fn likeliest(entrants: &[Entrant]) -> Option<&Entrant> {
+    entrants.iter().max_by(|a, b| a.1.log_likelihood.total_cmp(&b.1.log_likelihood))
+}
+
+fn bic(entrants: &[Entrant]) -> f64 {
+    likeliest(entrants)
+        .map_or(f64::NEG_INFINITY, |(_, candidate)| candidate.log_likelihood - candidate.price)
+}
+
+/// The rows in the input's units, centred, over the widest column's range.
+fn raw_rows(scaled: &Scaled, columns: &Sample) -> Array2<f64> {
+    let mut rows = scaled.scaling.unscaled(columns.clone().filled().rows) / 2.0;
+    let middle = scaled.scaling.unscaled(Array2::zeros((1, columns.rows.ncols()))) / 2.0;
+    rows -= &middle;
+    let largest = rows.fold(f64::MIN_POSITIVE, |largest, x| x.abs().max(largest));
+    rows / largest
+}

@@ -1,0 +1,122 @@
+//! Gives each view a fair say before the start.
+
+use fastrand::Rng;
+use ndarray::linalg::general_mat_mul;
+use ndarray::{Array1, Array2, ArrayView2, Axis};
+
+use super::{Choice, Draft};
+use crate::data::Sample;
+use crate::error::Result;
+use crate::fit::sampled::rescaled;
+use crate::fit::settings::{Rule, Scale, Settings};
+use crate::fit::starts::KMeans;
+use crate::linalg::principal_axes;
+use crate::runtime::Runtime;
+
+const ROWS: usize = 256;
+/// Added to every view's agreement, so that views which all agree by chance alone stay level.
+const CHANCE_AGREEMENT: f64 = 0.02;
+const CLEAR_AGREEMENT: f64 = 0.1;
+
+/// Scales each view to a total variance of 1, so that a wide one does not drown a narrow one.
+pub(super) fn balance(draft: &Draft, choices: &mut [Choice]) {
+    for (columns, &scale) in draft.scaling.input_ranges().into_iter().zip(&draft.scales) {
+        let deviation = choices[columns.clone()].iter().map(Choice::variance).sum::<f64>().sqrt();
+        if scale != Scale::Off && deviation > 0.0 {
+            choices[columns].iter_mut().for_each(|choice| choice.column.unit *= deviation);
+        }
+    }
+}
+
+/// Multiplies each view's variance by how far the others agree on which rows are alike, and
+/// returns those factors. A narrow view of noise is easy to cut tightly, so its cost alone would
+/// make it look the best. Of two views neither can outvote the other, so if they disagree,
+/// each speaks for itself.
+pub(super) fn weigh_by_agreement(
+    draft: &Draft,
+    choices: &mut [Choice],
+    settings: &Settings,
+    runtime: &Runtime,
+) -> Result<Array1<f64>> {
+    let learns = matches!(&settings.rule, Rule::Printed(method) if method.learns_view_weights());
+    let Some(sample) = draft
+        .sample
+        .as_ref()
+        .filter(|_| draft.scales.len() == 2 || (learns && draft.scales.len() > 2))
+    else {
+        return Ok(Array1::ones(draft.scales.len()));
+    };
+    let (scaled, rng) = (draft.finish(choices, false), &mut Rng::with_seed(settings.seed));
+    let sample =
+        scaled.within_cores(rescaled(&sample.thinned(ROWS, rng), &scaled.scaling, runtime)?);
+    // A view's cosines with all others add up to one product with their sum.
+    let [mut all, mut own] =
+        [(); 2].map(|()| Array2::zeros((sample.rows.nrows(), sample.rows.nrows())));
+    let views =
+        scaled.space.views.iter().map(|view| sample.rows.slice_axis(Axis(1), view.clone().into()));
+    for view in views.clone() {
+        runtime.check()?;
+        let factor = likeness(view, &mut own);
+        all.scaled_add(factor, &own);
+    }
+    let mut sums = Vec::new();
+    for view in views {
+        runtime.check()?;
+        let factor = likeness(view, &mut own);
+        let with_others = factor * (product(&all, &own) - factor * product(&own, &own));
+        let alone = match draft.scales.len() {
+            2 if with_others < CLEAR_AGREEMENT => {
+                clumping(&sample.with_rows(view.to_owned()), settings.clusters, rng, runtime)?
+            }
+            _ => 0.0,
+        };
+        sums.push(with_others.max(0.0) + alone + CHANCE_AGREEMENT);
+    }
+    let best = sums.iter().copied().fold(0.0, f64::max);
+    let mut agreements = Array1::from(sums) / best;
+    for ((columns, agreement), &scale) in
+        draft.scaling.input_ranges().into_iter().zip(&mut agreements).zip(&draft.scales)
+    {
+        if scale == Scale::Off {
+            *agreement = 1.0;
+        }
+        choices[columns].iter_mut().for_each(|choice| choice.column.unit /= agreement.sqrt());
+    }
+    Ok(if learns { agreements } else { Array1::ones(draft.scales.len()) })
+}
+
+/// The share of a view's variance that k-means takes away, beyond what cuts could take from a box
+/// that is evenly filled and has the same principal variances.
+fn clumping(view: &Sample, clusters: usize, rng: &mut Rng, runtime: &Runtime) -> Result<f64> {
+    let weights = Array1::from(view.weights.clone()) / view.weights.iter().sum::<f64>();
+    let centered = (&view.rows - weights.dot(&view.rows)) * weights.sqrt().insert_axis(Axis(1));
+    let total = product(&centered, &centered);
+    if total == 0.0 || clusters >= weights.len() {
+        return Ok(0.0);
+    }
+    let axes = principal_axes(centered.view(), clusters.ilog2() as usize * 2 + 1, runtime)?;
+    let variances = axes.dot(&centered.t()).pow2().sum_axis(Axis(1));
+    // The leading axes are cut until their pieces are equally wide.
+    let (mut log_volume, mut boxed) = (-2.0 * (clusters as f64).ln(), 0.0);
+    for (cut, variance) in (1..).zip(&variances) {
+        log_volume += variance.ln();
+        let piece = (log_volume / f64::from(cut)).exp();
+        if piece < *variance {
+            boxed = variances.iter().take(cut as usize).sum::<f64>() - f64::from(cut) * piece;
+        }
+    }
+    let k_means = KMeans::new(view, runtime)?;
+    let left = k_means.best_of_draws(clusters, rng)?.cost / view.weights.iter().sum::<f64>();
+    Ok(((total - left - boxed) / total).max(0.0))
+}
+
+/// Writes the products of distinct centred rows, and returns what scales them to length 1.
+fn likeness(view: ArrayView2<f64>, products: &mut Array2<f64>) -> f64 {
+    general_mat_mul(1.0, &view, &view.t(), 0.0, products);
+    products.diag_mut().fill(0.0);
+    product(products, products).sqrt().max(f64::MIN_POSITIVE.sqrt()).recip()
+}
+
+fn product(a: &Array2<f64>, b: &Array2<f64>) -> f64 {
+    a.flatten().dot(&b.flatten())
+}

@@ -1,0 +1,167 @@
+//! k-means on a sample: Lloyd's steps, several draws, and repair by splitting and merging.
+
+use fastrand::Rng;
+use ndarray::{Array1, Array2, Axis};
+
+use super::{pair_squares, ward};
+use crate::data::{Rows, Sample, Space};
+use crate::error::Result;
+use crate::fit::sampled::{labels, packed_rows};
+use crate::fit::seeding::{plus_plus_draws, squares_to};
+use crate::fuzzy::{Estimate, Method, Model, Problem, Solution, Step, Tolerance, Viewpoints};
+use crate::methods::adaptive::Adaptive;
+use crate::runtime::Runtime;
+
+const DRAWS: usize = 4;
+const MAX_STEPS: usize = 30;
+/// Steps after a split, and after a merge.
+const REPAIR_STEPS: usize = 6;
+const MAX_REPAIRS: usize = 12;
+/// A repair is worth repeating if it saves this share of one cluster's mean cost.
+const MIN_SAVING: f64 = 0.05;
+
+pub struct KMeans<'a> {
+    sample: &'a Sample,
+    pub rows: Rows<'a>,
+    space: Space,
+    runtime: &'a Runtime<'a>,
+}
+
+/// Centres, and the rows' weighted sum of squared distances to the nearest.
+pub struct Cut {
+    pub centers: Array2<f64>,
+    pub cost: f64,
+    costs: Array1<f64>,
+    masses: Array1<f64>,
+}
+
+impl Cut {
+    pub fn has_empty(&self) -> bool {
+        self.masses.iter().any(|&mass| mass <= 0.0)
+    }
+}
+
+/// Stops as the default does, but lets clusters run empty, since a repair moves those first.
+#[derive(Clone)]
+struct Lloyd {
+    rule: Adaptive,
+    shrinks: bool,
+}
+
+impl Method for Lloyd {
+    /// Draws each centre towards the mean by James and Stein's rule. In many features the plain mean
+    /// of a few rows is mostly their noise, and would never win another row.
+    fn reweigh(&mut self, model: &mut Model, &Step { moments, space, .. }: &Step) {
+        if !self.shrinks {
+            return;
+        }
+        let (masses, width) = (moments.masses(), space.width() as f64);
+        let mean = moments.first.sum_axis(Axis(0)) / masses.sum();
+        let noise = moments.cost.sum() / space.count() * (width - 2.0).max(0.0) / width;
+        for (mut center, mass) in model.centers.rows_mut().into_iter().zip(masses) {
+            center -= &mean;
+            center *= (1.0 - noise / (mass * center.dot(&center)).max(f64::MIN_POSITIVE)).max(0.0);
+            center += &mean;
+        }
+    }
+
+    fn is_settled(&self, next: &Model, step: &Step) -> bool {
+        self.rule.is_settled(next, step)
+    }
+}
+
+impl<'a> KMeans<'a> {
+    /// The sample has no gaps.
+    pub fn new(sample: &'a Sample, runtime: &'a Runtime) -> Result<Self> {
+        let (count, width) = sample.rows.dim();
+        let space = Space::with_variances(Array1::ones(width), count as f64, count);
+        Ok(Self { sample, rows: packed_rows(sample, true, runtime)?, space, runtime })
+    }
+
+    pub fn labels(&self, centers: Array2<f64>) -> Result<Vec<i64>> {
+        labels(&self.rows, &Model::crisp(centers), self.runtime)
+    }
+
+    pub fn from(&self, centers: Array2<f64>) -> Result<Cut> {
+        self.steps(centers, MAX_STEPS, false)
+    }
+
+    fn steps(&self, centers: Array2<f64>, max_iter: usize, shrinks: bool) -> Result<Cut> {
+        let Self { rows: source, space, runtime, .. } = self;
+        let (viewpoints, tolerance) = (&Viewpoints::None, Tolerance::SamplingError);
+        let problem =
+            Problem { source, space, viewpoints, max_iter, tolerance, stage: "starting", runtime };
+        let method = Box::new(Lloyd { rule: Adaptive::without_floors(space.width()), shrinks });
+        let Solution { model, moments, .. } =
+            problem.iterate(Estimate { model: Model::crisp(centers), method })?;
+        let (costs, masses) = (moments.costs(&model), moments.masses().to_owned());
+        Ok(Cut { centers: model.centers, cost: costs.sum(), costs, masses })
+    }
+
+    pub fn best_of_draws(&self, clusters: usize, rng: &mut Rng) -> Result<Cut> {
+        let ends = self.draws(DRAWS, clusters, rng)?.into_iter().map(|centers| self.from(centers));
+        let ends = ends.collect::<Result<Vec<_>>>()?.into_iter();
+        Ok(ends.min_by(|a, b| a.cost.total_cmp(&b.cost)).expect("a draw"))
+    }
+
+    fn draws(&self, draws: usize, clusters: usize, rng: &mut Rng) -> Result<Vec<Array2<f64>>> {
+        let squares = |places: &[usize]| squares_to::<f32>(&self.rows, places, self.runtime);
+        let draws =
+            plus_plus_draws(&self.sample.weights, squares, (draws, clusters), rng, self.runtime)?;
+        Ok(draws.iter().map(|places| self.sample.rows.select(Axis(0), places)).collect())
+    }
+
+    pub fn repaired_draw(&self, clusters: usize, rng: &mut Rng) -> Result<Cut> {
+        self.repaired(self.draws(1, clusters, rng)?.remove(0), rng)
+    }
+
+    /// Splits the costliest clusters and merges as many by Ward's rule, for as long as that pays
+    /// (after Fritzke's breathing k-means, 2020). Among many clusters, any draw leaves some groups
+    /// with two centres and some with none.
+    pub fn repaired(&self, centers: Array2<f64>, rng: &mut Rng) -> Result<Cut> {
+        let mut best = self.steps(centers, 2 * REPAIR_STEPS, true)?;
+        let clusters = best.centers.nrows();
+        let mut splits = clusters.div_ceil(4);
+        for _ in 0..MAX_REPAIRS {
+            let split = self.steps(split(&best, splits, rng), REPAIR_STEPS, true)?;
+            let next = self.steps(self.merged(split, clusters)?, REPAIR_STEPS, true)?;
+            if best.cost - next.cost <= MIN_SAVING * best.cost / clusters as f64 {
+                splits /= 8;
+            }
+            if next.cost < best.cost {
+                best = next;
+            }
+            if splits == 0 {
+                break;
+            }
+        }
+        self.from(best.centers)
+    }
+
+    fn merged(&self, Cut { centers, masses, .. }: Cut, clusters: usize) -> Result<Array2<f64>> {
+        let weights = masses.mapv(|mass| mass.max(1e-100)).to_vec();
+        let groups =
+            ward::labels(pair_squares(&centers, self.runtime)?, &weights, clusters, self.runtime)?;
+        let (mut sums, mut totals) =
+            (Array2::zeros((clusters, centers.ncols())), Array2::<f64>::zeros((clusters, 1)));
+        for ((center, weight), group) in centers.rows().into_iter().zip(weights).zip(groups) {
+            sums.row_mut(group as usize).scaled_add(weight, &center);
+            totals[[group as usize, 0]] += weight;
+        }
+        Ok(sums / totals)
+    }
+}
+
+/// Gives each of the `count` costliest clusters a second centre beside its own.
+fn split(cut: &Cut, count: usize, rng: &mut Rng) -> Array2<f64> {
+    let mut order: Vec<usize> = (0..cut.costs.len()).collect();
+    order.sort_by(|&a, &b| cut.costs[b].total_cmp(&cut.costs[a]));
+    let (mut centers, width) = (cut.centers.clone(), cut.centers.ncols());
+    for &i in &order[..count] {
+        let deviation = (cut.costs[i] / cut.masses[i].max(1e-100) / width as f64).sqrt();
+        let shift = Array1::from_shape_simple_fn(width, || deviation * (rng.f64() - 0.5));
+        centers.push_row((&cut.centers.row(i) + &shift).view()).expect("equal widths");
+        centers.row_mut(i).scaled_add(-1.0, &shift);
+    }
+    centers
+}

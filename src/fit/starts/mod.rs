@@ -1,0 +1,194 @@
+//! Proposes partitions of a sample. Each way of cutting it fails on some kind of data.
+
+mod graph;
+mod k_means;
+mod ward;
+
+use std::ops::Range;
+
+use fastrand::Rng;
+use ndarray::{Array2, Axis, s};
+
+use self::graph::Graph;
+pub use self::k_means::KMeans;
+use super::distinct::Distinct;
+use super::sampled::distances;
+use super::seeding::{peak_rows, squares_to};
+use crate::data::{Rows, Sample, Scaling, Table};
+use crate::error::Result;
+use crate::fuzzy::Model;
+use crate::methods::PeakFinder;
+use crate::runtime::Runtime;
+
+/// Rows whose pairs are all measured: ten a cluster, within these bounds.
+const SURVEYED: std::ops::RangeInclusive<usize> = 1000..=2500;
+const SURVEYED_A_CLUSTER: usize = 10;
+
+/// Each row's cluster.
+pub type Partition = Vec<i64>;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Cutter {
+    /// k-means on the links between neighbours, which follow clusters of any shape.
+    Spectral,
+    /// Merging, which does not miss small clusters.
+    Ward,
+    KMeans,
+    /// One k-means draw, repaired.
+    Repaired,
+    /// k-means from the density peaks.
+    Peaks,
+    /// Each next centre is the row farthest from the others, which finds small far groups.
+    Farthest,
+}
+
+/// Of a pilot's rows, those to survey: the farthest, and a random choice of the `drawn`. Nothing, if too few
+/// pairs can be held to show so many clusters.
+pub fn surveyed(
+    (drawn, all): (usize, usize),
+    clusters: usize,
+    rng: &mut Rng,
+) -> Option<Vec<usize>> {
+    let wanted = SURVEYED_A_CLUSTER.saturating_mul(clusters);
+    let count = wanted.clamp(*SURVEYED.start(), *SURVEYED.end());
+    let mut places: Vec<_> = (drawn..all).take(count / 10).collect();
+    places.extend(rng.choose_multiple(0..drawn, count - places.len()));
+    (drawn.min(wanted) <= count).then_some(places)
+}
+
+/// The distinct partitions without empty clusters that each cutter finds in its sample. The samples
+/// describe the same rows, without gaps.
+pub fn partitions(
+    cuts: &[(Cutter, &Sample)],
+    clusters: usize,
+    rng: &mut Rng,
+    runtime: &Runtime,
+) -> Result<Vec<Partition>> {
+    let tasks: Vec<_> = cuts.iter().map(|cut| (cut, rng.fork())).collect();
+    let cut = |(&(cutter, sample), mut rng): (&(Cutter, &Sample), Rng)| {
+        cutter.cut(sample, clusters, &mut rng, runtime)
+    };
+    let mut partitions = Vec::new();
+    for labels in runtime.map(tasks.into_iter(), cut)? {
+        let (labels, used) =
+            renumbered(labels.into_iter().map(|label| label.max(0) as usize), clusters);
+        if used == clusters && !partitions.contains(&labels) {
+            partitions.push(labels);
+        }
+    }
+    Ok(partitions)
+}
+
+impl Cutter {
+    fn cut(
+        self,
+        sample: &Sample,
+        clusters: usize,
+        rng: &mut Rng,
+        runtime: &Runtime,
+    ) -> Result<Partition> {
+        let k_means = || KMeans::new(sample, runtime);
+        match self {
+            Self::Spectral => spectral(
+                sample,
+                std::slice::from_ref(&(0..sample.rows.ncols())),
+                clusters,
+                rng,
+                runtime,
+            ),
+            Self::Ward => ward::labels(
+                pair_squares(&sample.rows, runtime)?,
+                &sample.weights,
+                clusters,
+                runtime,
+            ),
+            Self::KMeans => {
+                k_means().and_then(|k| k.labels(k.best_of_draws(clusters, rng)?.centers))
+            }
+            Self::Repaired => {
+                k_means().and_then(|k| k.labels(k.repaired_draw(clusters, rng)?.centers))
+            }
+            Self::Peaks if Distinct::of(&sample.rows, runtime)?.firsts.len() < clusters => {
+                Ok(Vec::new())
+            }
+            Self::Peaks => {
+                let peaks = sample.rows.select(
+                    Axis(0),
+                    &peak_rows(&sample.rows, PeakFinder::Cdci, clusters, runtime)?,
+                );
+                k_means().and_then(|k| k.labels(k.from(peaks)?.centers))
+            }
+            Self::Farthest => farthest_first(sample, &k_means()?.rows, clusters, runtime),
+        }
+    }
+}
+
+/// Cuts the sum of the neighbour graphs of the `views`, each weighed by its variance. What the
+/// views have in common shows better in that sum than in their columns side by side.
+pub fn spectral(
+    sample: &Sample,
+    views: &[Range<usize>],
+    clusters: usize,
+    rng: &mut Rng,
+    runtime: &Runtime,
+) -> Result<Partition> {
+    let (variances, mut links) =
+        (sample.rows.var_axis(Axis(0), 0.0) + f64::MIN_POSITIVE, Vec::new());
+    for view in views.iter().filter(|view| !view.is_empty()) {
+        let share = variances.slice(s![view.clone()]).sum() / variances.sum();
+        let squares = pair_squares(&sample.rows.slice(s![.., view.clone()]).to_owned(), runtime)?;
+        links.extend(graph::links(&squares, share as f32, clusters, runtime)?);
+    }
+    let places = Graph::new(sample.weights.len(), links).embedding(clusters, rng, runtime)?;
+    Cutter::KMeans.cut(&sample.with_rows(places), clusters, rng, runtime)
+}
+
+/// Gonzalez (1985), from the row nearest to the mean, which is the origin.
+fn farthest_first(
+    sample: &Sample,
+    rows: &Rows,
+    clusters: usize,
+    runtime: &Runtime,
+) -> Result<Partition> {
+    let lengths = sample.rows.map_axis(Axis(1), |row| row.dot(&row));
+    let places = || 0..lengths.len();
+    let mut next = places().min_by(|&a, &b| lengths[a].total_cmp(&lengths[b])).expect("a row");
+    let mut nearest = vec![(f32::INFINITY, 0); lengths.len()];
+    for label in 0..clusters as i64 {
+        for (nearest, &square) in
+            nearest.iter_mut().zip(&squares_to::<f32>(rows, &[next], runtime)?)
+        {
+            *nearest = if square < nearest.0 { (square, label) } else { *nearest };
+        }
+        next = places().max_by(|&a, &b| nearest[a].0.total_cmp(&nearest[b].0)).expect("a row");
+    }
+    Ok(nearest.into_iter().map(|(_, label)| label).collect())
+}
+
+/// The rows' squared distances to each other.
+fn pair_squares(rows: &Array2<f64>, runtime: &Runtime) -> Result<Array2<f32>> {
+    let measure = |rows: &Array2<f64>| {
+        let source = Rows::new(Table::of(rows.view()), Scaling::unchanged([rows.ncols()]));
+        distances(&source, &Model::crisp(rows.clone()), runtime)
+    };
+    let Distinct { firsts, sets } = Distinct::of(rows, runtime)?;
+    if 2 * firsts.len() > rows.nrows() {
+        return measure(rows);
+    }
+    // Equal rows are the slowest to measure, so each set is measured once.
+    let squares = measure(&rows.select(Axis(0), &firsts))?;
+    let to_all = Array2::from_shape_fn((firsts.len(), sets.len()), |(a, j)| squares[[a, sets[j]]]);
+    Ok(to_all.select(Axis(0), &sets))
+}
+
+/// Numbers the clusters by first appearance, and counts those that have rows.
+pub fn renumbered(labels: impl IntoIterator<Item = usize>, clusters: usize) -> (Partition, usize) {
+    let (mut numbers, mut used) = (vec![None; clusters], 0);
+    let number = |label: usize| {
+        *numbers[label].get_or_insert_with(|| {
+            used += 1;
+            used as i64 - 1
+        })
+    };
+    (labels.into_iter().map(number).collect(), used)
+}

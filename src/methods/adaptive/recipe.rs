@@ -1,0 +1,57 @@
+//! The statistical constants of the default, in one place so that they can be varied.
+
+#[derive(Clone, Copy, Debug)]
+pub struct Recipe {
+    /// `nu`: the degrees of freedom of each cluster's Student-t.
+    pub degrees_of_freedom: f64,
+    /// How much of a large cluster's covariance is its own; the rest is pooled.
+    pub own_share: f64,
+    /// A diagonal covariance counts the pooled one as this many rows.
+    pub prior_rows: f64,
+    /// A full one counts it as this many rows for each feature, and two more.
+    pub prior_rows_a_feature: f64,
+    /// The share of the mean pooled variance that is added to every floor.
+    pub ridge: f64,
+    /// A fit is settled once a step is under this many standard errors of the parameters.
+    pub settled_step: f64,
+    /// A full covariance spans at most this many components, and needs this many rows for each.
+    pub max_components: usize,
+    pub rows_a_component: f64,
+    /// Up to this, features count as independent within clusters.
+    pub max_redundancy: f64,
+    /// What a candidate pays for its clusters' mean doubt, in nats a row.
+    pub doubt_price: f64,
+    /// Clusters show nothing if they gain fewer nats a row than this over one cluster, beyond what
+    /// chance gives, unless chance gives more than `max_chance`.
+    pub min_gain: f64,
+    pub max_chance: f64,
+    /// The share of the crisp labels that soft steps must keep.
+    pub min_kept: f64,
+    /// Nats a row and root feature, over which a rival's vote falls by a factor of e.
+    pub rival_reach: f64,
+    /// The greatest mean top membership, so that even well-separated clusters are graded.
+    pub max_confidence: f64,
+    /// Fewer outlying cells in a column are always slips.
+    pub min_group: f64,
+}
+
+impl Recipe {
+    pub const DEFAULT: Self = Self {
+        degrees_of_freedom: 10.0,
+        own_share: 0.95,
+        prior_rows: 5.0,
+        prior_rows_a_feature: 6.0,
+        ridge: 1e-3,
+        settled_step: 0.1,
+        max_components: 32,
+        rows_a_component: 20.0,
+        max_redundancy: 0.3,
+        doubt_price: 3.0,
+        min_gain: 0.05,
+        max_chance: 0.5,
+        min_kept: 0.8,
+        rival_reach: 0.5,
+        max_confidence: 0.95,
+        min_group: 5.0,
+    };
+}

@@ -32,6 +32,7 @@ lint: develop $(VENV)/has-lint $(VENV)/has-test
 bench: develop $(VENV)/has-bench
 	$(BIN)/pip install --quiet --no-deps fuzzy-c-means
 	$(BIN)/python benches/speed.py
+	$(BIN)/python benches/speed_default.py
 	$(BIN)/python benches/speed_density.py
 	$(BIN)/python benches/speed_interfaces.py
 	$(BIN)/python benches/speed_metrics.py

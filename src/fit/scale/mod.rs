@@ -133,6 +133,7 @@ impl Draft {
         {
             draft.profiles = draft.profile(sample, runtime)?;
         }
+        draft.sample = draft.sample.filter(|_| balances_views(settings));
         Ok(draft)
     }
 

@@ -124,7 +124,9 @@ impl Method for Adaptive {
             squares /= self.shared_variance(moments);
         }
         let divergence = squares.dot(&moments.masses()) / moments.masses().sum();
-        divergence * space.count() <= self.recipe.settled_step.powi(2) * parameters as f64
+        let (count, &Recipe { settled_step, short_rows, .. }) = (space.count(), &self.recipe);
+        let squared_errors = (settled_step.powi(2) * (count / short_rows).max(1.0)).min(1.0);
+        divergence * count <= squared_errors * parameters as f64
     }
 
     /// Every cluster keeps some rows.

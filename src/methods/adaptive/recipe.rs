@@ -13,7 +13,9 @@ pub struct Recipe {
     /// The share of the mean pooled variance that is added to every floor.
     pub ridge: f64,
     /// A fit is settled once a step is under this many standard errors of the parameters.
+    /// Beyond `short_rows`, where passes are dear, the step stays as long, up to one standard error.
     pub settled_step: f64,
+    pub short_rows: f64,
     /// A full covariance spans at most this many components, and needs this many rows for each.
     pub max_components: usize,
     pub rows_a_component: f64,
@@ -43,6 +45,7 @@ impl Recipe {
         prior_rows_a_feature: 6.0,
         ridge: 1e-3,
         settled_step: 0.1,
+ short_rows: 2500.0,
         max_components: 32,
         rows_a_component: 20.0,
         max_redundancy: 0.3,

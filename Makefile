@@ -27,6 +27,7 @@ lint: develop $(VENV)/has-lint $(VENV)/has-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 # fuzzy-c-means pins an old NumPy that it does not need.
 bench: develop $(VENV)/has-bench

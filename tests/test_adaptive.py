@@ -24,7 +24,7 @@ def tilted(rng, d, size=300):
 
 def log_densities(result, rows):
     """From the saved model: each cluster's size times its Student-t, of the cells that rows have."""
-    _, model = result._predictor.stored()
+    _, model = result._state.predictor.stored()
     c, k = model["centers"].shape
     nu, table = model["degrees_of_freedom"], np.empty((len(rows), c))
     for i, center in enumerate(model["centers"]):
@@ -57,7 +57,7 @@ def test_memberships_are_tempered_posteriors(simd_level, covariance, dtype, erro
 def test_the_fit_is_a_fixed_point_of_em(simd_level, covariance):
     X, _ = tilted(default_rng(0), 5, 80)
     result = vsfcm.fit(X, 3, covariance=covariance, tol=1e-11, max_iter=5000)
-    rows, (_, model) = result.scaled(X), result._predictor.stored()
+    rows, (_, model) = result.scaled(X), result._state.predictor.stored()
     table, _ = log_densities(result, rows)
     assert result.objective == pytest.approx(-logsumexp(table, axis=1).sum(), rel=1e-8)
     typicality = result.typicality(X)
@@ -118,7 +118,7 @@ def test_centres_and_scaled_rows_keep_every_column_under_projection():
     X, y = corners(rng, 3, 6, side=12)
     X = X @ rng.normal(size=(6, 90)) + rng.normal(size=(len(y), 90))
     result = vsfcm.fit(X, 3)
-    assert result._predictor.stored()[0]["features"] == "components"
+    assert result._state.predictor.stored()[0]["features"] == "components"
     assert result.scaled(X).shape[1] == result.scaled_centers.shape[1] == 90
     assert_allclose(result.centers, [X[result.labels == i].mean(0) for i in range(3)], atol=0.3)
     assert_allclose(result.predict_proba(X[:1]), result.memberships[:1], atol=1e-9)

@@ -6,6 +6,7 @@ import json
 import pickle
 import tracemalloc
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -149,8 +150,10 @@ def test_any_misshapen_array_is_refused(whole, load):
 @given(data=st.data())
 def test_no_state_can_panic_the_core(fits, data):
     result, rows = data.draw(st.sampled_from(fits))
-    kinds, arrays = result._predictor.stored()
-    others = {name: x for other, _ in fits for name, x in other._predictor.stored()[1].items()}
+    kinds, arrays = result._state.predictor.stored()
+    others = {
+        name: x for other, _ in fits for name, x in other._state.predictor.stored()[1].items()
+    }
     for name in data.draw(st.sets(st.sampled_from(sorted(others)), min_size=1, max_size=2)):
         values = arrays[name] = arrays.get(name, others[name])
         match data.draw(st.sampled_from(["drop", "resize", "one", "one", "all", "all", "add"])):
@@ -165,6 +168,6 @@ def test_no_state_can_panic_the_core(fits, data):
                 values[...] = data.draw(st.sampled_from(ODD_NUMBERS))
     # A panic is not an Exception, so it fails the test.
     with contextlib.suppress(ValueError):
-        damaged = type(result)(**{**vars(result), "_predictor": _core.Predictor(kinds, arrays)})
+        damaged = type(result)(replace(result._state, predictor=_core.Predictor(kinds, arrays)))
         use(damaged, rows)
         assert not np.isnan(damaged.predict_proba(rows)).any()

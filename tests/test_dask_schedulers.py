@@ -1,16 +1,16 @@
 """Every Dask scheduler gives the same bits, also when a worker dies or the user interrupts."""
 
 import os
-import pickle
 import signal
 import threading
 import time
 
+import cloudpickle
 import dask
 import dask.array as da
 import numpy as np
 import pytest
-from distributed import Client, LocalCluster, futures_of
+from distributed import Client, LocalCluster, futures_of, get_worker
 from numpy.testing import assert_array_equal
 from sklearn.datasets import make_blobs
 
@@ -62,39 +62,52 @@ def test_every_scheduler_gives_the_same_bits(scheduler, expected):
 
 @pytest.mark.parametrize("scheduler", ["cluster"], indirect=True)
 def test_a_worker_killed_in_mid_fit_does_not_change_the_result(scheduler, expected, monkeypatch):
-    from vsfcm._dask.courier import Courier
+    from vsfcm._dask import fit
 
     rows = ROWS.persist()
     scheduler.gather(futures_of(rows))
     victim, process = next(iter(scheduler.run(os.getpid).items()))
     assert scheduler.has_what()[victim]
-    ask, asked = Courier.__call__, []
+    ask, asked = fit.exchange, []
 
-    def ask_and_kill(courier, errands):
-        asked.append(errands)
+    def ask_and_kill(*arguments):
+        asked.append(arguments)
         if len(asked) == 5:
             threading.Timer(0.01, os.kill, (process, signal.SIGKILL)).start()
-        return ask(courier, errands)
+        return ask(*arguments)
 
-    monkeypatch.setattr(Courier, "__call__", ask_and_kill)
+    monkeypatch.setattr(fit, "exchange", ask_and_kill)
     result = vsfcm.fit(rows, 3, **KEYWORDS)
     assert victim not in scheduler.nthreads()
     assert_bits(result, expected)
 
 
 @pytest.mark.parametrize("scheduler", ["cluster"], indirect=True)
-def test_arrays_inside_the_graph_are_sent_once(scheduler, monkeypatch):
+def test_numpy_weights_are_sent_once(scheduler, monkeypatch):
     sizes, get = [], Client.get
 
     def measuring(client, graph, *arguments, **keywords):
-        sizes.append(len(pickle.dumps(graph)))
+        sizes.append(len(cloudpickle.dumps(graph)))
         return get(client, graph, *arguments, **keywords)
 
+    rows, weights = da.from_array(np.tile(X, (25, 1)), (50_000, -1)).persist(), np.ones(100_000)
     monkeypatch.setattr(Client, "get", measuring)
-    rows = np.tile(X, (5, 1))
-    vsfcm.fit(2 * da.from_array(rows, (10_000, -1)), 3, max_iter=4, tol=0)
-    assert sizes[0] > rows.nbytes
-    assert max(sizes[1:]) < rows.nbytes / 10
+    vsfcm.fit(rows, 3, sample_weight=weights, max_iter=4, tol=0)
+    assert len(sizes) > 4
+    assert max(sizes) < weights.nbytes / 10
+
+
+@pytest.mark.parametrize("scheduler", ["cluster"], indirect=True)
+def test_annotations_of_the_input_are_kept(scheduler):
+    chosen = next(iter(scheduler.nthreads()))
+
+    def only_there(block):
+        assert get_worker().address == chosen
+        return block
+
+    with dask.annotate(workers=[chosen], allow_other_workers=False):
+        rows = ROWS.map_blocks(only_there, meta=X[:0])
+    assert vsfcm.fit(rows, 3).centers.shape == (3, 5)
 
 
 @pytest.mark.parametrize("scheduler", ["cluster"], indirect=True)

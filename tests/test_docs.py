@@ -67,7 +67,7 @@ def test_the_format_page_names_every_saved_array(iris):
     results = [vsfcm.fit(X, 2, method=method) for method in ["essc", "pfcm", "noise", "gath-geva"]]
     results.append(vsfcm.fit(np.tile(X, 10), 2, covariance="full"))
     for result in [*results, vsfcm.fit_multiview([X, X], 2)]:
-        kinds, arrays = result._predictor.stored()
+        kinds, arrays = result._state.predictor.stored()
         assert [name for name in [*kinds.values(), *arrays] if f"`{name}`" not in text] == []
 
 

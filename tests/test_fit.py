@@ -134,8 +134,8 @@ def test_the_result_is_immutable_and_lets_go_of_the_input(iris):
     assert sys.getrefcount(X) == references
     with pytest.raises(dataclasses.FrozenInstanceError):
         result.labels = None
-    with pytest.raises(TypeError):
-        result.params["m"] = 3
+    result.params["m"] = 3
+    assert result.params["m"] != 3
     tables = result.labels, result.memberships, result.centers, result.feature_weights
     assert not any(table.flags.writeable for table in tables)
 

@@ -12,7 +12,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import vsfcm
-from vsfcm._table import as_view
+from vsfcm._input.table import as_view
 
 NAMES = ["a", "b", "c", "d"]
 LIBRARIES = {"pandas": pd.DataFrame, "polars": pl.DataFrame, "pyarrow": pa.table}

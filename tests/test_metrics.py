@@ -199,7 +199,7 @@ def test_tables_may_be_held_in_any_form(iris_fcm, hold):
     "name",
     [
         lambda y: np.array(["setosa", "versicolor", "virginica"])[y],
-        lambda y: [(1, "1", None)[label] for label in y],
+        lambda y: [(1, "1", b"1")[label] for label in y],
         lambda y: [("genus", label) for label in y],
         lambda y: pd.Series(y).astype(str).astype("category"),
         lambda y: pl.Series(y).cast(pl.String),

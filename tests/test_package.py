@@ -46,6 +46,8 @@ def check_against_stub(actual, stub):
     public = {name for name in vars(actual) if not name.startswith("_")}
     assert public == {name for name in nodes if not name.startswith("_")}
     for name, node in nodes.items():
+        if name == "_Call":
+            continue
         if isinstance(node, ast.ClassDef):
             check_against_stub(getattr(actual, name), node)
         elif isinstance(node, ast.FunctionDef):

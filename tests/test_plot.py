@@ -110,9 +110,10 @@ def test_names_stay_text(iris):
     result = vsfcm.fit(frame, 3)
     axes = Figure().subplots(3)
     plot.clusters(result, frame, ax=axes[0])
-    assert [axes[0].get_xlabel(), axes[0].get_ylabel()] == list(frame)
+    escaped = [name.replace("$", r"\$") for name in frame]
+    assert [axes[0].get_xlabel(), axes[0].get_ylabel()] == escaped
     for draw, ax in zip([plot.weights, plot.profiles], axes[1:], strict=True):
-        assert tick_names(draw(result, ax=ax)) == list(frame)
+        assert tick_names(draw(result, ax=ax)) == escaped
     # Read as mathematics, the first name would raise here.
     axes[0].figure.draw_without_rendering()
 

@@ -203,3 +203,113 @@ def test_a_thousand_fits_do_not_grow_the_process(X):
     assert resident < 2**21
     assert objects < 500
     assert threads <= 0
+
+
+THREADS_STARTED = """
+import psutil
+def threads_started(call):
+    before = psutil.Process().num_threads()
+    call()
+    return psutil.Process().num_threads() - before
+"""
+needs_two_cpus = pytest.mark.skipif(os.cpu_count() < 2, reason="needs two CPUs")
+
+
+@needs_two_cpus
+def test_omp_num_threads_is_read_once():
+    script = """
+os.environ["OMP_NUM_THREADS"] = "1"  # as starting a LocalCluster does
+print(threads_started(lambda: vsfcm.fit(X, 3)))
+"""
+    assert run(THREADS_STARTED + script, OMP_NUM_THREADS="2") == "1"
+
+
+@needs_two_cpus
+def test_predictions_and_threadpoolctl_keep_to_one_thread():
+    script = """
+from threadpoolctl import threadpool_limits
+model = vsfcm.VSFCM(8, n_threads=1).fit(X)
+print(threads_started(lambda: (model.predict(X), model.transform(X), model.score(X))))
+with threadpool_limits(1):
+    print(threads_started(lambda: vsfcm.fit(X, 8).predict(X)))
+print(threads_started(lambda: vsfcm.fit(X, 8)) > 0)
+"""
+    assert run(THREADS_STARTED + script).split() == ["0", "0", "True"]
+
+
+def test_a_fit_runs_on_the_caller_where_no_thread_can_start():
+    script = """
+        one, many = (vsfcm.fit(X, 3, n_threads=count).memberships for count in (1, 4))
+        print((one == many).all())
+    """
+    assert run(script, RUST_MIN_STACK=str(2**60)) == "True"
+
+
+def test_python_exits_cleanly_during_a_fit_in_a_daemon_thread():
+    script = """
+        import threading, time
+        class Slow:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.2)
+        endless = lambda: vsfcm.fit(X, 3, tol=0, max_iter=10**9)
+        threading.Thread(target=endless, daemon=True).start()
+        time.sleep(0.2)
+        during_shutdown = Slow()
+        print("done")
+    """
+    assert run(script) == "done"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on the address space")
+def test_a_tile_that_cannot_be_allocated_is_a_memory_error():
+    script = """
+        import psutil, resource
+        wide = np.random.default_rng(0).random((6, 1_000_000))
+        result = vsfcm.fit(wide, 2, method="fcm", m=2, scale=None, init=wide[:2], n_threads=1)
+        limit = psutil.Process().memory_info().vms + 200 * 2**20
+        resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+        try:
+            result.predict(wide)
+        except MemoryError as error:
+            print(error)
+    """
+    assert "cannot allocate" in run(script)
+
+
+def test_a_bar_leaves_the_start_method_of_multiprocessing_open():
+    script = """
+        import multiprocessing
+        vsfcm.fit(X, 3, progress=True)
+        multiprocessing.set_start_method("spawn")
+        print("set")
+    """
+    assert run(script) == "set"
+
+
+@pytest.mark.parametrize(
+    "setup",
+    [
+        "progress = True",
+        "sys.stderr = types.SimpleNamespace(write=len, flush=int); progress = 'auto'",
+    ],
+)
+def test_a_disabled_bar_or_an_odd_stderr_loses_no_fit(setup):
+    script = f"""
+        import sys, types
+        vsfcm._calls.call.QUIET_SECONDS = 0
+        {setup}
+        print(vsfcm.fit(X, 3, tol=0, max_iter=500, progress=progress).n_iter)
+    """
+    assert run(script, TQDM_DISABLE="1") == "500"
+
+
+@pytest.mark.parametrize("planning", ["False", "True"])
+def test_dask_fits_without_a_warning_with_or_without_query_planning(planning):
+    script = """
+        import dask.array as da, warnings
+        warnings.simplefilter("error", FutureWarning)
+        rows, weights = da.from_array(X, (2000, -1)), np.ones(len(X))
+        result = vsfcm.fit(rows, 3, sample_weight=weights)
+        print((result.labels.compute() == result.predict(X)).all())
+    """
+    assert run(script, DASK_ARRAY__QUERY_PLANNING=planning) == "True"

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import vsfcm
-from vsfcm import _call
-from vsfcm._table import as_table
+from vsfcm._calls import call as _call
+from vsfcm._input.table import as_table
 
 
 class Screen(io.StringIO):

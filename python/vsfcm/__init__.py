@@ -3,18 +3,17 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from vsfcm._api.density import PeakClusters, Peaks, cdci, density_peaks, hdcci
+from vsfcm._api.fit import fit, fit_multiview
+from vsfcm._api.scan import Scan, scan
+from vsfcm._calls.warnings import ClippingWarning, CollapseWarning, ConvergenceWarning, VSFCMWarning
 from vsfcm._core import __version__
-from vsfcm._density import PeakClusters, Peaks, cdci, density_peaks, hdcci
-from vsfcm._fit import fit, fit_multiview
-from vsfcm._result import MultiviewResult, Result
-from vsfcm._warnings import ClippingWarning, CollapseWarning, ConvergenceWarning, VSFCMWarning
+from vsfcm._results.result import MultiviewResult, Result, load
 
 if TYPE_CHECKING:
     from vsfcm import metrics as metrics
     from vsfcm import plot as plot
     from vsfcm._estimators import VSFCM, CoMVFCM, FuzzyCMeans
-    from vsfcm._saving import load
-    from vsfcm._scan import Scan, scan
 
 __all__ = [
     "VSFCM",
@@ -40,21 +39,16 @@ __all__ = [
 ]
 
 _LAZY_MODULES = ("metrics", "plot")
-#: Each name's module.
-_LAZY_NAMES = {
-    "load": "_saving",
-    **dict.fromkeys(["scan", "Scan"], "_scan"),
-    **dict.fromkeys(["VSFCM", "FuzzyCMeans", "CoMVFCM"], "_estimators"),
-}
+_ESTIMATORS = ("VSFCM", "FuzzyCMeans", "CoMVFCM")
 
 
 def __getattr__(name: str) -> Any:
     if name in _LAZY_MODULES:
         return import_module(f"vsfcm.{name}")
-    if name in _LAZY_NAMES:
-        return getattr(import_module(f"vsfcm.{_LAZY_NAMES[name]}"), name)
+    if name in _ESTIMATORS:
+        return getattr(import_module("vsfcm._estimators"), name)
     raise AttributeError(f"module 'vsfcm' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_LAZY_MODULES, *_LAZY_NAMES})
+    return sorted({*globals(), *_LAZY_MODULES, *_ESTIMATORS})

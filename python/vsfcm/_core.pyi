@@ -1,12 +1,14 @@
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vsfcm._call import Call
-
 __version__: str
+
+class _Call(Protocol):
+    n_threads: int | None
+    def report(self, stage: str, done: int, total: int) -> None: ...
 
 _Clipped = tuple[int, list[tuple[int, int, float]]]
 _Indices = list[tuple[str, float | None]]
@@ -27,9 +29,9 @@ class Predictor:
         output: str,
         labels: NDArray[Any] | None,
         tables: list[NDArray[Any]],
-        call: Call,
+        call: _Call,
     ) -> _Clipped: ...
-    def scaled(self, views: list[NDArray[Any]], call: Call) -> NDArray[Any]: ...
+    def scaled(self, views: list[NDArray[Any]], call: _Call) -> NDArray[Any]: ...
     def scaled_centers(self) -> NDArray[Any]: ...
 
 class Fit:
@@ -49,30 +51,33 @@ def fit(
     weights: NDArray[Any] | None,
     may_copy: bool,
     request: _Request,
-    call: Call,
+    call: _Call,
 ) -> Fit: ...
 def fit_blocks(
     shape: tuple[int, list[int], bool],
     count: int,
     courier: Callable[[list[tuple[bytes, int, int]]], list[bytes]],
     request: _Request,
-    call: Call,
+    call: _Call,
 ) -> Fit: ...
 def answer(
     question: bytes,
     views: list[NDArray[Any]],
     weights: NDArray[Any] | None,
     first_row: int,
-    call: Call,
+    call: _Call,
 ) -> bytes: ...
 def merge_answers(answers: list[bytes]) -> bytes: ...
+def keywords(multiview: bool) -> list[tuple[str, Any, str, str]]: ...
+def spread_rows(rows: int, sampling: _Sampling) -> NDArray[Any]: ...
+def principal_plane(call: _Call, x: NDArray[Any], fitted: int) -> NDArray[Any]: ...
 def simd_levels() -> list[str]: ...
-def partition_indices(call: Call, memberships: NDArray[Any]) -> _Indices: ...
+def partition_indices(call: _Call, memberships: NDArray[Any]) -> _Indices: ...
 def scatter_indices(
-    call: Call, x: NDArray[Any], memberships: NDArray[Any], centers: NDArray[Any], m: float
+    call: _Call, x: NDArray[Any], memberships: NDArray[Any], centers: NDArray[Any], m: float
 ) -> _Indices: ...
 def internal_indices(
-    call: Call,
+    call: _Call,
     x: NDArray[Any],
     memberships: NDArray[Any],
     centers: NDArray[Any],
@@ -80,20 +85,20 @@ def internal_indices(
     sampling: _Sampling,
 ) -> _Indices: ...
 def fill_gaps(
-    call: Call, x: NDArray[Any], memberships: NDArray[Any], centers: NDArray[Any]
+    call: _Call, x: NDArray[Any], memberships: NDArray[Any], centers: NDArray[Any]
 ) -> list[int]: ...
 def completed_likelihood(
-    call: Call, x: NDArray[Any], memberships: NDArray[Any], weights: NDArray[Any]
+    call: _Call, x: NDArray[Any], memberships: NDArray[Any], weights: NDArray[Any]
 ) -> float: ...
 def fuzzy_silhouette(
-    call: Call, x: NDArray[Any], memberships: NDArray[Any], sampling: _Sampling
+    call: _Call, x: NDArray[Any], memberships: NDArray[Any], sampling: _Sampling
 ) -> float: ...
 def extended_adjusted_rand(
-    call: Call, classes: NDArray[Any], memberships: NDArray[Any], sampling: _Sampling
+    call: _Call, classes: NDArray[Any], memberships: NDArray[Any], sampling: _Sampling
 ) -> float: ...
-def sammon(call: Call, x: NDArray[Any], max_iter: int, sampling: _Sampling) -> NDArray[Any]: ...
-def cdci(rows: NDArray[np.float64], clusters: int, call: Call) -> dict[str, Any]: ...
-def hdcci(rows: NDArray[np.float64], clusters: int, call: Call) -> dict[str, Any]: ...
+def sammon(call: _Call, x: NDArray[Any], max_iter: int, sampling: _Sampling) -> NDArray[Any]: ...
+def cdci(rows: NDArray[np.float64], clusters: int, call: _Call) -> dict[str, Any]: ...
+def hdcci(rows: NDArray[np.float64], clusters: int, call: _Call) -> dict[str, Any]: ...
 def dpc(
-    rows: NDArray[np.float64], clusters: int, call: Call, cutoff: float | None
+    rows: NDArray[np.float64], clusters: int, call: _Call, cutoff: float | None
 ) -> dict[str, Any]: ...

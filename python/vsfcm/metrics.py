@@ -4,21 +4,20 @@
 share of the noise. ``y`` and ``labels`` hold any hashable values; -1 is a label like any other.
 """
 
-from __future__ import annotations
-
 from numbers import Real
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vsfcm import _core
-from vsfcm._arguments import as_float, whole_number
-from vsfcm._call import Call, Progress
-from vsfcm._evaluated import Evaluated, memberships_of
-from vsfcm._labels import label_codes
-from vsfcm._predict import warn_of_clipping, write
-from vsfcm._result import Result
-from vsfcm._table import Table, as_table
+from vsfcm._api.evaluated import Evaluated, memberships_of
+from vsfcm._calls.call import Call, Progress
+from vsfcm._calls.outputs import clipping_warnings, write
+from vsfcm._calls.warnings import emit
+from vsfcm._input.arguments import as_float, whole_number
+from vsfcm._input.labels import label_codes
+from vsfcm._input.table import Table, as_table
+from vsfcm._results.result import Result
 
 __all__ = [
     "classification_rate",
@@ -68,13 +67,13 @@ def evaluate(
             f"result must come from vsfcm.fit or fit_multiview, got a {type(result).__name__}"
         )
     sampling = _sampling(sample_size, random_state)
-    table = result._layout.conform(X)
+    table = result._state.layout.conform(X)
     classes = None if y is None else label_codes(y, "y")
     if classes is not None and len(classes) != table.n_rows:
         raise ValueError(f"y has {len(classes)} labels, but X has {table.n_rows} rows")
     indices: dict[str, float] = {}
     with Call(table, n_threads, progress) as call:
-        labels, _, clipped = write(result._predictor, table, call, "labels")
+        labels, _, clipped = write(result._state.predictor, table, call, "labels")
         u = memberships_of(result, table, call)
         if classes is not None:
             indices |= _agreement(classes, labels.astype(np.int32) + 1)
@@ -82,7 +81,7 @@ def evaluate(
             indices["extended_adjusted_rand"] = eari
         del labels
         indices |= Evaluated.of(result, table, u, call).indices(sampling, call)
-    warn_of_clipping(clipped, table, stacklevel=3)
+    emit(clipping_warnings(clipped, table), stacklevel=2)
     return indices
 
 
@@ -219,7 +218,7 @@ def _classification_rate(classes: NDArray[np.int32], clusters: NDArray[np.int32]
 
 def _scatter_indices(
     X: object, memberships: object, centers: object, m: object, n_threads: int | None
-) -> _core._Indices:
+) -> "_core._Indices":
     if not isinstance(m, Real):
         raise TypeError(f"m must be a finite number above 1, got {m!r}")
     table, shares = as_table(X), _as_memberships(memberships)
@@ -229,13 +228,13 @@ def _scatter_indices(
         return _core.scatter_indices(call, table.arrays[0], shares.arrays[0], places, as_float(m))
 
 
-def _partition_indices(memberships: object, n_threads: int | None) -> _core._Indices:
+def _partition_indices(memberships: object, n_threads: int | None) -> "_core._Indices":
     shares = _as_memberships(memberships)
     with Call(shares, n_threads, progress=False) as call:
         return _core.partition_indices(call, shares.arrays[0])
 
 
-def _defined(indices: _core._Indices, name: str) -> float:
+def _defined(indices: "_core._Indices", name: str) -> float:
     if (index := dict(indices)[name]) is None:
         raise ValueError("memberships has one column, but this index needs two clusters or more")
     return index

@@ -23,7 +23,8 @@ fn fit_blocks<'py>(
     let (rows, widths, single_precision) = shape;
     let carry = |errands: Vec<Errand>| {
         let errands = errands.into_iter().map(|(question, to)| (question, to.start, to.end));
-        Python::attach(|py| courier.call1(py, (errands.collect::<Vec<_>>(),))?.extract(py))
+        Python::try_attach(|py| courier.call1(py, (errands.collect::<Vec<_>>(),))?.extract(py))
+            .ok_or(Error::Stopped)?
             .map_err(|exception: PyErr| Error::Foreign(exception.into()))
     };
     fit_source(Blocks::new(Shape { rows, widths, single_precision }, count, carry), request, call)

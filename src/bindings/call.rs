@@ -1,32 +1,38 @@
 //! Runs the core on behalf of Python: GIL released, signals heard, errors turned into exceptions.
 
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::intern;
 use pyo3::prelude::*;
 
+use super::values::value;
+use crate::fit::keywords::N_THREADS;
+use crate::methods::Value;
 use crate::runtime::Progress;
 use crate::simd::{Level, levels};
 use crate::{Error, Result, Runtime};
 
-/// Runs `work` as the `vsfcm._call.Call` object says.
+/// Runs `work` as the `Call` object says.
 pub fn run<T: Send>(
     call: &Bound<'_, PyAny>,
     work: impl FnOnce(&Runtime) -> Result<T> + Send,
 ) -> PyResult<T> {
     let py = call.py();
-    let threads: Option<usize> = call.getattr(intern!(py, "n_threads"))?.extract()?;
-    let (threads, level) = (threads.or_else(openmp_threads), chosen_level()?);
+    let threads = match value(&call.getattr(intern!(py, "n_threads"))?, false)? {
+        Value::Off => *OPENMP_THREADS,
+        given => Some(N_THREADS.check(&given)? as usize),
+    };
+    let level = chosen_level()?;
     let raised = OnceLock::new();
     let unbound = call.as_unbound();
     let watcher = |Progress { stage, done, total }| {
-        Python::attach(|py| {
+        // In a daemon thread, Python may be shutting down. The call then stops.
+        let reported = Python::try_attach(|py| {
             py.check_signals()?;
             unbound.call_method1(py, "report", (stage, done, total)).map(drop)
-        })
-        .map_err(|error| raised.set(error))
-        .is_ok()
+        });
+        reported.is_some_and(|reported| reported.map_err(|error| raised.set(error)).is_ok())
     };
     let result = py.detach(|| work(&Runtime::new(level, threads, Some(&watcher))));
     match (raised.into_inner(), result) {
@@ -40,10 +46,11 @@ pub fn run<T: Send>(
 }
 
 /// joblib and job schedulers share out cores through this variable. It may list nested levels.
-fn openmp_threads() -> Option<usize> {
+/// It is read once, on import, because starting a Dask cluster sets it to 1 in the parent too.
+pub static OPENMP_THREADS: LazyLock<Option<usize>> = LazyLock::new(|| {
     let setting = std::env::var("OMP_NUM_THREADS").ok()?;
     setting.split(',').next()?.trim().parse().ok().filter(|&threads| threads > 0)
-}
+});
 
 fn chosen_level() -> PyResult<Level> {
     let Ok(wanted) = std::env::var("VSFCM_SIMD") else { return Ok(Level::new()) };

@@ -9,6 +9,8 @@ mod predictor;
 mod validity;
 mod values;
 
+use std::sync::LazyLock;
+
 use pyo3::prelude::*;
 
 /// The instruction sets that this CPU can run, fastest first.
@@ -19,9 +21,11 @@ fn simd_levels() -> Vec<&'static str> {
 
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    LazyLock::force(&call::OPENMP_THREADS);
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(simd_levels, module)?)?;
     module.add_function(wrap_pyfunction!(fit::fit, module)?)?;
+    module.add_function(wrap_pyfunction!(values::keywords, module)?)?;
     module.add_class::<fit::Fit>()?;
     module.add_class::<predictor::Predictor>()?;
     blocks::register(module)?;

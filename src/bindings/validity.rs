@@ -1,7 +1,9 @@
 //! The indices and the Sammon map, for `vsfcm.metrics`.
 
 use ndarray::Array2;
-use numpy::{IntoPyArray, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
+use numpy::{
+    IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2,
+};
 use pyo3::prelude::*;
 
 use super::arrays::Arrays;
@@ -165,11 +167,30 @@ fn sammon<'py>(
     Ok(Array2::from(places).into_pyarray(call.py()))
 }
 
+/// See [`validity::principal_plane`].
+#[pyfunction]
+fn principal_plane<'py>(
+    call: &Object<'py>,
+    x: PyReadonlyArray2<f64>,
+    fitted: usize,
+) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    let x = x.as_array();
+    Ok(run(call, |runtime| validity::principal_plane(x, fitted, runtime))?.into_pyarray(call.py()))
+}
+
+/// See [`crate::data::spread_rows`].
+#[pyfunction]
+fn spread_rows(py: Python<'_>, rows: usize, sampling: Sampling) -> Bound<'_, PyArray1<usize>> {
+    crate::data::spread_rows(rows, sampling.size, &mut sampling.rng()).into_pyarray(py)
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(partition_indices, module)?)?;
     module.add_function(wrap_pyfunction!(scatter_indices, module)?)?;
     module.add_function(wrap_pyfunction!(completed_likelihood, module)?)?;
     module.add_function(wrap_pyfunction!(internal_indices, module)?)?;
+    module.add_function(wrap_pyfunction!(principal_plane, module)?)?;
+    module.add_function(wrap_pyfunction!(spread_rows, module)?)?;
     module.add_function(wrap_pyfunction!(fill_gaps, module)?)?;
     module.add_function(wrap_pyfunction!(fuzzy_silhouette, module)?)?;
     module.add_function(wrap_pyfunction!(extended_adjusted_rand, module)?)?;

@@ -6,6 +6,8 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
 
 use crate::data::Findings;
+use crate::fit::keywords::declarations;
+use crate::methods::keyword::Declaration;
 use crate::methods::{Parameters, Value};
 
 /// How many cells were clipped, and the row, column and value of the first few.
@@ -23,7 +25,19 @@ pub fn parameters(keywords: &Bound<'_, PyDict>) -> PyResult<Parameters> {
     keywords.iter().map(read).collect()
 }
 
-fn value(given: &Bound<'_, PyAny>, may_nest: bool) -> PyResult<Value> {
+/// Each keyword's name, default, range and help.
+#[pyfunction]
+pub fn keywords(
+    py: Python<'_>,
+    multiview: bool,
+) -> PyResult<Vec<(&str, Bound<'_, PyAny>, String, &str)>> {
+    let convert = |Declaration { name, default, range, help }| {
+        Ok((name, to_python(py, default)?, range, help))
+    };
+    declarations(multiview).into_iter().map(convert).collect()
+}
+
+pub fn value(given: &Bound<'_, PyAny>, may_nest: bool) -> PyResult<Value> {
     Ok(if given.is_none() {
         Value::Off
     } else if let Ok(text) = given.cast::<PyString>() {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::scaler::Typed;
 use super::{Findings, Rows, Scratch};
-use crate::error::Cell;
+use crate::error::{Cell, Result};
 use crate::simd::{Level, Line, Real};
 
 /// One thread's means of doing so.
@@ -20,6 +20,12 @@ pub struct Filler<'r, 'a, F> {
 impl<'r, 'a, F: Real> Filler<'r, 'a, F> {
     pub fn new(rows: &'r Rows<'a>, level: Level) -> Self {
         Self { rows, level, scaler: rows.scaler().typed(level), staging: Vec::new(), columns: None }
+    }
+
+    /// Also has the buffer that [`Self::panel`] needs under a projection.
+    pub(super) fn for_panels(rows: &'r Rows<'a>, level: Level) -> Result<Self> {
+        let lines = rows.scaler().features.axes().map_or(0, |_| rows.scaler().columns.len());
+        Ok(Self { columns: Some(Scratch::new(lines)?), ..Self::new(rows, level) })
     }
 
     pub(super) fn panel(
@@ -46,7 +52,7 @@ impl<'r, 'a, F: Real> Filler<'r, 'a, F> {
                 return findings.iter_mut().for_each(|findings| findings.merge(found.clone()));
             }
         }
-        let mut columns = self.columns.take().unwrap_or_else(|| Scratch::new(scaler.columns.len()));
+        let mut columns = self.columns.take().expect("a filler that was made for panels");
         self.scaled_columns(rows, &mut columns, weights, findings);
         projection.of_panel(level, &columns, panel);
         self.columns = Some(columns);

@@ -45,11 +45,13 @@ impl Findings {
 
     /// Cells must come in the order of their rows, and then of their columns.
     pub(super) fn note(&mut self, cell: Cell, column: &Column, weight: f64, is_slip: bool) {
-        if cell.value.is_nan() {
+        if weight == 0.0 {
+            // The row is absent, whatever it holds.
+        } else if cell.value.is_nan() {
             self.first_gap.get_or_insert(cell);
         } else if cell.value <= column.floor() || cell.value == f64::INFINITY {
             self.first_unusable.get_or_insert(cell);
-        } else if weight > 0.0 && (is_slip || !(column.low..=column.high).contains(&cell.value)) {
+        } else if is_slip || !(column.low..=column.high).contains(&cell.value) {
             self.clipped += 1;
             if self.first_clipped.len() < CELLS_NAMED {
                 self.first_clipped.push(cell);

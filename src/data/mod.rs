@@ -25,7 +25,7 @@ pub use findings::Findings;
 pub use memory::{Lines, filled, reserved, zeros};
 pub use reader::{Reader, Tile};
 pub use rows::{MOST_PANELS, Rows, Work};
-pub use sample::{Draw, Sample};
+pub use sample::{Draw, Sample, spread_rows};
 pub use scaler::Scaler;
 pub use scaling::{Column, Curve, CurveKind, RowScaling, Scaling, ViewScaling};
 pub use scratch::Scratch;

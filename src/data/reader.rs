@@ -52,18 +52,21 @@ enum Supply<'r, 'a, F> {
 }
 
 impl<'r, 'a, F: Real> Reader<'r, 'a, F> {
-    pub fn new(rows: &'r Rows<'a>, work: Work, level: Level) -> Self {
+    pub fn new(rows: &'r Rows<'a>, work: Work, level: Level) -> Result<Self> {
         let panels = rows.tile_panels(work).min(rows.table.shape.rows.div_ceil(F::ROWS));
         let supply = match rows.packed() {
             Some(packed) => Supply::Packed(packed),
-            None => Supply::Filled(Filler::new(rows, level), Scratch::new(panels * rows.stride())),
+            None => Supply::Filled(
+                Filler::for_panels(rows, level)?,
+                Scratch::new(panels * rows.stride())?,
+            ),
         };
         // However cheap the kernel claims to be, every cell has to be read.
         let cost = work.cost.max(16 * rows.table.width());
         let check_every = CHECK_COST.div_ceil(cost.saturating_mul(panels * F::ROWS).max(1));
-        let mut weights = Scratch::new(panels);
+        let mut weights = Scratch::new(panels)?;
         weights.fill(Line::filled(1.0));
-        Self { rows, supply, weights, check_every, ticks: work.ticks }
+        Ok(Self { rows, supply, weights, check_every, ticks: work.ticks })
     }
 
     /// The most panels that a tile will have.

@@ -132,7 +132,7 @@ impl<'a> Rows<'a> {
             }
             Ok(())
         };
-        runtime.fold(tasks, || Filler::new(self, runtime.level), fill, |()| ())?;
+        runtime.fold(tasks, || Filler::for_panels(self, runtime.level), fill, |()| ())?;
         self.packed.get_or_init(|| packed);
         Ok(())
     }

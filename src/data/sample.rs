@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Filler, Findings, Rows, zeros};
 use crate::error::Result;
-use crate::runtime::{Runtime, chunks};
+use crate::runtime::{Runtime, chunks, even_ranges};
 
 /// Which rows to take. Rows of weight 0 are never taken.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -24,6 +24,12 @@ impl Draw {
     pub fn stratified(weight: f64, count: usize, rng: &mut fastrand::Rng) -> Self {
         Self::At((0..count).map(|part| (part as f64 + rng.f64()) / count as f64 * weight).collect())
     }
+}
+
+/// As [`Draw::stratified`] without weights or repeats: one row from each of `count` even parts of
+/// `0..rows`, or every row if there are no more.
+pub fn spread_rows(rows: usize, count: usize, rng: &mut fastrand::Rng) -> Vec<usize> {
+    even_ranges(rows, count).map(|part| rng.usize(part)).collect()
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -121,7 +127,7 @@ impl Rows<'_> {
         };
         runtime.fold(
             tasks,
-            || Filler::new(self, runtime.level),
+            || Ok(Filler::new(self, runtime.level)),
             copy,
             |found| {
                 findings.iter_mut().zip(found).for_each(|(findings, found)| findings.merge(found));

@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
 use super::Lines;
+use crate::error::Result;
 use crate::simd::{Line, Real};
 
 /// A thread keeps this many buffers, of two megabytes in all.
@@ -22,16 +23,24 @@ pub struct Scratch<F> {
 }
 
 impl<F> Scratch<F> {
-    pub fn new(count: usize) -> Self {
+    pub fn new(count: usize) -> Result<Self> {
         if count == 0 {
-            return Self { lines: Lines::Heap(Vec::new()), count, float: PhantomData };
+            return Ok(Self { lines: Lines::Heap(Vec::new()), count, float: PhantomData });
         }
         let kept = SPARE.with_borrow_mut(|spare| {
             let place = spare.iter().rposition(|lines| lines.count() >= count)?;
             Some(spare.remove(place))
         });
-        let lines = kept.unwrap_or_else(|| Lines::new(count).expect("room for a tile"));
-        Self { lines, count, float: PhantomData }
+        let lines = kept.map_or_else(|| Lines::new(count), Ok)?;
+        Ok(Self { lines, count, float: PhantomData })
+    }
+}
+
+impl<F: Real> Scratch<F> {
+    pub fn zeros(count: usize) -> Result<Self> {
+        let mut scratch = Self::new(count)?;
+        scratch.fill(Line::filled(0.0));
+        Ok(scratch)
     }
 }
 

@@ -167,7 +167,7 @@ impl Rows<'_> {
             Rows::new(table, scaling).statistics_by_rows::<F>(runtime)
         };
         let (mut total, strips) = (Statistics::empty(0), self.table.strips(STRIP));
-        runtime.fold(strips.into_iter(), || (), of_strip, |strip| total.append(strip))?;
+        runtime.fold(strips.into_iter(), || Ok(()), of_strip, |strip| total.append(strip))?;
         Ok(total)
     }
 

@@ -118,6 +118,18 @@ impl<'a> View<'a> {
         );
     }
 
+    /// As [`Self::gather`] for rows that lie anywhere, times `factor`. Other lanes stay as they are.
+    pub fn pick(
+        &self,
+        rows: impl IntoIterator<Item = usize>,
+        factor: f64,
+        lines: &mut [Line<f64>],
+    ) {
+        for (lane, row) in rows.into_iter().enumerate() {
+            self.read(row, |column, value| lines[column][lane] = value * factor);
+        }
+    }
+
     /// Copies at most a line's worth of `rows` into `lines`. Lanes beyond them may hold anything.
     pub(crate) fn gather<F: Real>(
         &self,

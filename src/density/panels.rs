@@ -27,10 +27,9 @@ pub struct Panels {
 }
 
 /// One thread's room for a leaf that is not kept.
-#[derive(Default)]
 pub struct Spare {
     leaf: Option<usize>,
-    panel: Option<Scratch<f32>>,
+    panel: Scratch<f32>,
 }
 
 impl Panels {
@@ -55,12 +54,18 @@ impl Panels {
         Ok(Self { scale, origins, kept, kept_leaves: count })
     }
 
+    /// A buffer for the leaves that are not kept.
+    pub fn spare(&self, tree: &Tree) -> Result<Spare> {
+        let lines = if self.kept_leaves < tree.leaves() { tree.table.width } else { 0 };
+        Ok(Spare { leaf: None, panel: Scratch::new(lines)? })
+    }
+
     pub fn get<'a>(&'a self, tree: &Tree, leaf: usize, spare: &'a mut Spare) -> &'a [Line<f32>] {
         let width = tree.table.width;
         if leaf < self.kept_leaves {
             return &self.kept.get()[leaf * width..][..width];
         }
-        let panel = spare.panel.get_or_insert_with(|| Scratch::new(width));
+        let panel = &mut spare.panel;
         if spare.leaf.replace(leaf) != Some(leaf) {
             pack(tree, self.scale, leaf, panel);
         }

@@ -32,7 +32,6 @@ pub struct Tile<'a> {
     unchecked_features: usize,
 }
 
-#[derive(Default)]
 struct Walker {
     leaf: Option<usize>,
     norms: Option<Norms>,
@@ -40,19 +39,22 @@ struct Walker {
 }
 
 impl<'a> Tile<'a> {
-    pub fn new(space: &'a PointSpace<'a>, walkers: usize) -> Self {
-        Self {
+    pub fn new(space: &'a PointSpace<'a>, walkers: usize) -> Result<Self> {
+        let spare = || space.panels.spare(&space.tree);
+        Ok(Self {
             space,
             rows: 0..0,
             columns: 0..0,
-            squares: Scratch::new(LEAF),
+            squares: Scratch::new(LEAF)?,
             slack: Slack::default(),
             extremes: [Span { near: 0.0, far: 0.0 }; 2],
-            walkers: (0..walkers).map(|_| Walker::default()).collect(),
-            spare: Spare::default(),
-            shifted: Scratch::new(space.tree.table.width.min(BLOCK)),
+            walkers: (0..walkers)
+                .map(|_| Ok(Walker { leaf: None, norms: None, spare: spare()? }))
+                .collect::<Result<_>>()?,
+            spare: spare()?,
+            shifted: Scratch::new(space.tree.table.width.min(BLOCK))?,
             unchecked_features: 0,
-        }
+        })
     }
 
     /// Screens every pair between two leaves that have met.

@@ -124,7 +124,7 @@ fn arrange(table: RowMajor, points: &mut [Point], runtime: &Runtime) -> Result<(
             nodes.for_each(|node| split(table, node, size / 2, keyed));
             Ok(())
         };
-        runtime.fold(points.chunks_mut(share), Vec::new, split_each, drop)?;
+        runtime.fold(points.chunks_mut(share), || Ok(Vec::new()), split_each, drop)?;
         size /= 2;
     }
     Ok(())

@@ -3,6 +3,7 @@
 mod adaptive;
 mod distinct;
 mod intervals;
+pub mod keywords;
 mod numbering;
 mod pilot;
 mod predictor;
@@ -91,9 +92,9 @@ pub fn fit(source: &mut dyn Source, settings: Settings, runtime: &Runtime) -> Re
     let weights = fitted.feature_weights.map(|weights| weights.select(Axis(0), &order));
 
     let mut parameters = settings.parameters;
-    parameters.record("m", Value::Number(model.assignment.m()));
+    parameters.record(keywords::M.name, Value::Number(model.assignment.m()));
     if fitted.floors.is_some() {
-        parameters.record("covariance", Covariance::of(&model).name().into());
+        parameters.record(keywords::COVARIANCE.name, Covariance::of(&model).name().into());
     }
     if let Some((name, value)) = fitted.learned {
         parameters.record(name, Value::Number(value));

@@ -2,16 +2,14 @@
 
 use ndarray::Array2;
 
-use super::Predictor;
+use super::{Predictor, keywords};
 use crate::data::{RowScaling, Shape};
 use crate::error::{Error, Result};
 use crate::fuzzy::{Method, Tolerance};
 use crate::methods::adaptive::{Covariance, Recipe};
-use crate::methods::{
-    Bounds, Context, Entry, METHODS, Parameters, PeakFinder, Preset, Value, adapts,
-};
+use crate::methods::{Context, Entry, Parameters, PeakFinder, Preset, Value, adapts};
 
-const TOL: f64 = 1e-5;
+const PRINTED_TOL: f64 = 1e-5;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Scale {
@@ -87,44 +85,36 @@ impl Settings {
         if clusters == 0 {
             return Err(Error::Value("c must be at least 1, got 0".into()));
         }
-        let family = METHODS.iter().filter(|entry| entry.multiview == multiview);
-        let methods: Vec<_> = family.map(|entry| (entry.name, entry)).collect();
-        let entry =
-            *parameters.value("method", methods[0].0.into()).choice("method", &methods, "")?;
-        let presets = [("auto", Preset::Auto), ("paper", Preset::Paper)];
-        let preset = parameters.value("preset", "auto".into()).choice("preset", &presets, "")?;
+        let entry = parameters.get(&keywords::method(&keywords::family(multiview)))?;
+        let preset = parameters.get(&keywords::PRESET)?;
         let paper = preset == Preset::Paper;
-        let m = parameters.take("m").map(|m| m.number("m", Bounds::ABOVE_ONE)).transpose()?;
-        let scale = parameters.value("scale", if paper { "minmax" } else { "auto" }.into());
+        let m = parameters.optional(&keywords::M)?;
+        let scale =
+            parameters.value(&keywords::SCALE, if paper { "minmax" } else { "auto" }.into());
         let scales = read_scales(scale, shape.widths.len(), paper)?;
 
         let centers = (clusters, shape.widths.iter().sum());
         let peaks = if entry.peaks == PeakFinder::Cdci { "cdci" } else { "hdcci" };
-        let init = parameters.value("init", if paper { peaks } else { "auto" }.into());
+        let init = parameters.value(&keywords::INIT, if paper { peaks } else { "auto" }.into());
         let init = read_init(init, centers)?;
         let pinned = if entry.pins_peak.contains(&preset) { "density".into() } else { Value::Off };
-        let viewpoint = read_viewpoint(parameters.value("viewpoints", pinned), centers)?;
+        let viewpoint = read_viewpoint(parameters.value(&keywords::VIEWPOINTS, pinned), centers)?;
 
         let rule =
             read_rule(&entry, &mut parameters, Context { preset, views: shape.widths.len() })?;
         let tolerance = match rule {
-            Rule::Adaptive(_) if parameters.is_auto("tol") => {
-                parameters.value("tol", "auto".into());
+            Rule::Adaptive(_) if parameters.is_auto(keywords::TOL.name) => {
+                parameters.value(&keywords::TOL, "auto".into());
                 Tolerance::SamplingError
             }
-            _ if paper => {
-                Tolerance::Centers(parameters.number("tol", TOL, Bounds::NON_NEGATIVE)?)
-            }
-            _ => Tolerance::Model(parameters.number("tol", TOL, Bounds::NON_NEGATIVE)?),
+            _ if paper => Tolerance::Centers(parameters.number(&keywords::TOL, PRINTED_TOL)?),
+            _ => Tolerance::Model(parameters.number(&keywords::TOL, PRINTED_TOL)?),
         };
 
-        let missing = [("raise", false), ("ignore", true)];
         let settings = Self {
-            allows_gaps: parameters
-                .value("missing", "raise".into())
-                .choice("missing", &missing, "")?,
-            max_iter: parameters.whole("max_iter", 300, 1)?,
-            seed: parameters.whole("random_state", 0, 0)? as u64,
+            allows_gaps: parameters.get(&keywords::MISSING)?,
+            max_iter: parameters.get(&keywords::MAX_ITER)? as usize,
+            seed: parameters.get(&keywords::RANDOM_STATE)?,
             earlier: None,
             recipe: Recipe::DEFAULT,
             rule,
@@ -138,7 +128,7 @@ impl Settings {
             viewpoint,
             parameters,
         };
-        settings.parameters.refuse_leftovers(entry.name)?;
+        settings.parameters.refuse_leftovers(entry.name, || keywords::declarations(multiview))?;
         Ok(settings)
     }
 
@@ -154,10 +144,11 @@ impl Settings {
 }
 
 fn read_rule(entry: &Entry, parameters: &mut Parameters, context: Context) -> Result<Rule> {
-    let covariance = parameters.take("covariance");
+    let covariance = parameters.take(keywords::COVARIANCE.name);
     if adapts(entry, context.preset, parameters) {
-        let choice = |value: Value| value.choice("covariance", &Covariance::NAMES, " or \"auto\"");
-        return Ok(Rule::Adaptive(covariance.map(choice).transpose()?));
+        return Ok(Rule::Adaptive(
+            covariance.map(|value| keywords::COVARIANCE.check(&value)).transpose()?,
+        ));
     }
     if let Some(value) = covariance.filter(|value| *value != Value::Off) {
         return Err(Error::Type(format!(
@@ -165,22 +156,15 @@ fn read_rule(entry: &Entry, parameters: &mut Parameters, context: Context) -> Re
              preset and the printed rule's parameters"
         )));
     }
-    parameters.record("covariance", Value::Off);
+    parameters.record(keywords::COVARIANCE.name, Value::Off);
     Ok(Rule::Printed((entry.build)(parameters, context)?))
 }
 
 fn read_scales(value: &Value, views: usize, paper: bool) -> Result<Vec<Scale>> {
-    let choices = [
-        ("auto", if paper { Scale::MinMax } else { Scale::Auto }),
-        ("minmax", Scale::MinMax),
-        ("standard", Scale::Standard),
-        ("log", Scale::Log),
-        ("row-l2", Scale::Rows(RowScaling::UnitLength)),
-        ("row-zscore", Scale::Rows(RowScaling::ZScore)),
-    ];
     let read = |value: &Value| match value {
         Value::Off => Ok(Scale::Off),
-        _ => value.choice("scale", &choices, " or None"),
+        _ if paper && value.is_auto() => Ok(Scale::MinMax),
+        _ => keywords::SCALE.check(value),
     };
     match value {
         Value::List(items) if items.len() == views => items.iter().map(read).collect(),
@@ -192,18 +176,7 @@ fn read_scales(value: &Value, views: usize, paper: bool) -> Result<Vec<Scale>> {
 }
 
 fn read_init(value: &Value, (clusters, width): (usize, usize)) -> Result<Init> {
-    let Value::Table(centers) = value else {
-        let choices = [
-            ("auto", &Init::Auto),
-            ("cdci", &Init::Peaks(PeakFinder::Cdci)),
-            ("hdcci", &Init::Peaks(PeakFinder::Hdcci)),
-            ("k-means++", &Init::PlusPlus),
-            ("random", &Init::Random),
-        ];
-        return value
-            .choice("init", &choices, ", an array of centres or an earlier result")
-            .cloned();
-    };
+    let Value::Table(centers) = value else { return keywords::INIT.check(value) };
     if centers.dim() != (clusters, width) {
         return Err(Error::Value(format!(
             "init must have shape ({clusters}, {width}), a row for each cluster; got {value}"
@@ -223,10 +196,7 @@ fn read_viewpoint(value: &Value, (clusters, width): (usize, usize)) -> Result<Vi
         Value::Table(_) => Err(Error::Value(format!(
             "viewpoints must have shape ({clusters}, {width}), or fewer rows; got {value}"
         ))),
-        _ => {
-            let others = ", \"auto\", None or an array of centres";
-            value.choice("viewpoints", &[("density", &Viewpoint::Density)], others).cloned()
-        }
+        _ => keywords::VIEWPOINTS.check(value),
     }
 }
 

@@ -5,6 +5,7 @@ use super::mixture::{Densities, Squares};
 use super::shares::Sharing;
 use super::{Assignment, Collaboration, Model, Moments, Tails, Typicality};
 use crate::data::{Scratch, Tile};
+use crate::error::Result;
 use crate::simd::{Lanes, Level, Line, Power, Real, Simd, steps, with_simd};
 
 /// One tile's moment weights.
@@ -24,7 +25,7 @@ struct Totals<S: Simd, F: Real> {
 }
 
 impl<F: Real> MomentWeights<F> {
-    pub fn new(model: &Model, panels: usize) -> Self {
+    pub fn new(model: &Model, panels: usize) -> Result<Self> {
         let (sets, spare) = match &model.assignment {
             Assignment::Mixture { mixture, .. } => {
                 (1 + usize::from(mixture.tails == Tails::Gaussian), 3)
@@ -32,13 +33,13 @@ impl<F: Real> MomentWeights<F> {
             views @ Assignment::Collaborative { .. } => (views.sets(), 2 * views.sets()),
             _ => (1, 0),
         };
-        let (per_panel, spare) = (sets * model.clusters(), Scratch::new(spare * model.clusters()));
-        Self {
-            lines: Scratch::new(panels * per_panel),
+        let (per_panel, spare) = (sets * model.clusters(), Scratch::new(spare * model.clusters())?);
+        Ok(Self {
+            lines: Scratch::new(panels * per_panel)?,
             per_panel,
             spare,
             densities: Densities::of(model),
-        }
+        })
     }
 
     pub fn assign(

@@ -8,6 +8,7 @@ use super::forms::Block;
 use super::whitening::Whitening;
 use super::{Geometry, Model};
 use crate::data::{Filler, Findings, Rows, Scaler, Scratch, Tile};
+use crate::error::Result;
 use crate::simd::sweep::{Missing, sweep};
 use crate::simd::{Lanes, Level, Line, Real, Simd, steps, with_simd};
 
@@ -92,20 +93,20 @@ impl<F: Real> Metric<F> {
         Self { features, blocks, whitening, adjustments, log_weights, gaps }
     }
 
-    pub fn room(&self, model: &Model, panels: usize) -> Distances<F> {
+    pub fn room(&self, model: &Model, panels: usize) -> Result<Distances<F>> {
         let per_panel = self.features.len() * model.clusters();
         let with_gaps = if self.gaps == Gappiness::Never { 0 } else { panels };
         let volumes = model.assignment.mixture().map_or(0, |_| with_gaps * per_panel);
-        Distances {
-            lines: Scratch::new(panels * per_panel),
+        Ok(Distances {
+            lines: Scratch::new(panels * per_panel)?,
             per_panel,
             has_gaps: false,
-            coverage: Scratch::new(with_gaps),
-            log_volumes: Scratch::new(volumes),
+            coverage: Scratch::new(with_gaps)?,
+            log_volumes: Scratch::new(volumes)?,
             patterns: Patterns::default(),
-            residuals: Scratch::new(model.geometry.tilted()),
+            residuals: Scratch::new(model.geometry.tilted())?,
             completer: Completer::default(),
-        }
+        })
     }
 
     fn blocks(&self, model: &Model, gaps: bool, level: Level) -> &[Block<F>] {

@@ -61,8 +61,8 @@ pub(super) fn farthest<F: Real>(
     // A thread's earlier chunks raise the bar for its later ones. That only drops rows which the
     // merge would drop anyway.
     let scratch = || {
-        let reader = Reader::new(rows, work, level);
-        (metric.room(model, reader.panels()), reader, Ranking { entries: Vec::new(), count })
+        let reader = Reader::new(rows, work, level)?;
+        Ok((metric.room(model, reader.panels())?, reader, Ranking { entries: Vec::new(), count }))
     };
     let of_chunk = |(distances, reader, best): &mut (Distances<F>, Reader<F>, Ranking), chunk| {
         let mut nearest = Line::<F>::filled(0.0);

@@ -14,8 +14,8 @@ use crate::simd::{PerFloat, Real, Simd, panel_to_rows, with_simd};
 pub enum Output<'a> {
     /// Labels, memberships, and then each view's own memberships, as far as there is room.
     Memberships,
-    /// The same, of the rows that were fitted. Only one of weight 0 can overflow, and it is left
-    /// unassigned: the weight may be there to mask a sentinel.
+    /// The same, of the rows that were fitted. Only a row of weight 0 can be unusable, and it is
+    /// left unassigned: the weight may be there to mask a sentinel or a NaN.
     Fitted,
     /// In the model's reported units.
     Distances,
@@ -77,12 +77,12 @@ impl Writer {
         let work = pass::work(model, 1, level);
         let new_reader = || Reader::new(rows, work, level);
         let scratch = || {
-            let reader = (!metric.prefers_single(rows)).then(new_reader);
-            (
-                metric.room(model, reader.as_ref().map_or(1, Reader::panels)),
+            let reader = (!metric.prefers_single(rows)).then(new_reader).transpose()?;
+            Ok((
+                metric.room(model, reader.as_ref().map_or(1, Reader::panels))?,
                 reader,
-                Panel::new(model),
-            )
+                Panel::new(model)?,
+            ))
         };
         let of_chunk = |(distances, reader, panel): &mut (Distances<F>, Option<_>, Panel<F>),
                         (chunk, mut outputs): (Range<usize>, Outputs<F>)| {
@@ -105,13 +105,18 @@ impl Writer {
                 findings = found;
                 write_tile(chunk.clone(), distances);
             } else {
-                let reader = reader.get_or_insert_with(new_reader);
+                let reader = match reader {
+                    Some(reader) => reader,
+                    None => reader.insert(new_reader()?),
+                };
                 reader.visit(chunk.clone(), runtime, Some(&mut findings), |tile| {
                     metric.measure(model, level, tile, distances);
                     write_tile(tile.rows.clone(), distances);
                 })?;
             }
-            findings.refuse_bad_cells(rows.scaler().gaps)?;
+            if !matches!(output, Output::Fitted) {
+                findings.refuse_bad_cells(rows.scaler().gaps)?;
+            }
             overflow.map_or(Ok(findings), |row| Err(too_far(rows.table.first_row + row)))
         };
         let tasks =

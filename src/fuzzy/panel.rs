@@ -6,6 +6,7 @@ use super::mixture::{Densities, Squares};
 use super::shares::Sharing;
 use super::{Model, Output};
 use crate::data::Scratch;
+use crate::error::Result;
 use crate::simd::{Lanes, Line, Power, Real, Simd, steps};
 
 /// A usable distance is this many times below the largest float, so that the views' can be added.
@@ -21,10 +22,10 @@ pub(super) struct Panel<F> {
 }
 
 impl<F: Real> Panel<F> {
-    pub fn new(model: &Model) -> Self {
+    pub fn new(model: &Model) -> Result<Self> {
         let (sets, clusters) = (model.assignment.factors().len(), model.clusters());
-        let (lines, spare) = (Scratch::new((1 + sets) * clusters), Scratch::new(sets * clusters));
-        Self { lines, labels: Line::filled(0.0), spare, densities: Densities::of(model) }
+        let (lines, spare) = (Scratch::new((1 + sets) * clusters)?, Scratch::new(sets * clusters)?);
+        Ok(Self { lines, labels: Line::filled(0.0), spare, densities: Densities::of(model) })
     }
 
     /// Returns a bit for each lane whose distances overflow.

@@ -38,13 +38,13 @@ struct Weigher<'a, F> {
 }
 
 impl<'a, F: Real> Weigher<'a, F> {
-    fn new(model: &'a Model, metric: &'a Metric<F>, panels: usize) -> Self {
-        Self {
+    fn new(model: &'a Model, metric: &'a Metric<F>, panels: usize) -> Result<Self> {
+        Ok(Self {
             model,
             metric,
-            distances: metric.room(model, panels),
-            weights: MomentWeights::new(model, panels),
-        }
+            distances: metric.room(model, panels)?,
+            weights: MomentWeights::new(model, panels)?,
+        })
     }
 
     fn weigh(&mut self, level: Level, tile: &Tile<F>, moments: &mut Moments) {
@@ -66,9 +66,10 @@ pub(super) fn moments<F: Real>(rows: &Rows, model: &Model, runtime: &Runtime) ->
         _ => rows.scaler().live_ranges(),
     };
     let scratch = || {
-        let reader = Reader::<F>::new(rows, work, level);
-        let scatterer = metric.whitening.as_ref().map(|w| Scatterer::new(w, reader.panels()));
-        (Weigher::new(model, &metric, reader.panels()), scatterer, reader)
+        let reader = Reader::<F>::new(rows, work, level)?;
+        let scatterer =
+            metric.whitening.as_ref().map(|w| Scatterer::new(w, reader.panels())).transpose()?;
+        Ok((Weigher::new(model, &metric, reader.panels())?, scatterer, reader))
     };
     let zeros = || Moments::zeros::<F>(model, gaps);
     let mut total = sum::<F, _>(rows, work, runtime, scratch, zeros, |scratch, chunk, part| {
@@ -102,10 +103,10 @@ pub(super) fn column_moments<F: Real>(
     let outline = Model { geometry: Geometry::Diagonal(table()), ..model.moved(table()) };
     let (work, metric) = (work(&outline, 3, level), Metric::<F>::new(model, scaler));
     let scratch = || {
-        let reader = Reader::<F>::new(columns, work, level);
+        let reader = Reader::<F>::new(columns, work, level)?;
         let features =
-            Scratch::<F>::new(projection.as_ref().map_or(0, |_| reader.panels() * width));
-        (Weigher::new(model, &metric, reader.panels()), features, reader)
+            Scratch::<F>::new(projection.as_ref().map_or(0, |_| reader.panels() * width))?;
+        Ok((Weigher::new(model, &metric, reader.panels())?, features, reader))
     };
     let (zeros, all) = (|| Moments::zeros::<F>(&outline, scaler.gaps), 0..columns.width());
     sum::<F, _>(
@@ -145,7 +146,7 @@ fn sum<F: Real, S>(
     rows: &Rows,
     work: Work,
     runtime: &Runtime,
-    scratch: impl Fn() -> S + Sync,
+    scratch: impl Fn() -> Result<S> + Sync,
     zeros: impl Fn() -> Moments + Sync,
     add: impl Fn(&mut S, Range<usize>, &mut Moments) -> Result<()> + Sync,
 ) -> Result<Moments> {

@@ -10,6 +10,7 @@ use super::assignment::MomentWeights;
 use super::conditional::{Completer, Patterns};
 use super::whitening::Whitening;
 use crate::data::{Scratch, Tile};
+use crate::error::Result;
 use crate::simd::{Ahead, Lanes, Level, Line, Real, steps, with_simd};
 
 /// One thread's buffers, each with a panel for every one of the tile's.
@@ -23,11 +24,11 @@ pub(super) struct Scatterer<'a, F> {
 }
 
 impl<'a, F: Real> Scatterer<'a, F> {
-    pub fn new(whitening: &'a Whitening<F>, panels: usize) -> Self {
-        let [mut residuals, weighed] =
-            [(); 2].map(|()| Scratch::new(panels * (whitening.width + 1)));
+    pub fn new(whitening: &'a Whitening<F>, panels: usize) -> Result<Self> {
+        let lines = panels * (whitening.width + 1);
+        let (mut residuals, weighed) = (Scratch::new(lines)?, Scratch::new(lines)?);
         residuals.fill(Line::filled(1.0));
-        Self { whitening, residuals, weighed, completer: Completer::default() }
+        Ok(Self { whitening, residuals, weighed, completer: Completer::default() })
     }
 
     /// Adds to [`super::Moments::products`], with the last set of `weights`.

@@ -3,9 +3,10 @@
 
 use ndarray::Array2;
 
+use super::keywords::WEIGHT_EXPONENT;
 use super::rules::{normalize, raise_relatively, share_inversely};
 use super::views::Views;
-use super::{Bounds, Context, Entry, Parameters, Preset};
+use super::{Context, Entry, Parameters, Preset};
 use crate::data::Space;
 use crate::error::Result;
 use crate::fuzzy::{Assignment, Collaboration, Consensus, Method, Model, Problem, Step};
@@ -28,7 +29,7 @@ struct CoMvfcm {
 fn build(parameters: &mut Parameters, context: Context) -> Result<Box<dyn Method>> {
     Ok(Box::new(CoMvfcm {
         views: Views::read(parameters, context, 1.0)?,
-        exponent: parameters.number("weight_exponent", 2.0, Bounds::ABOVE_ONE)?,
+        exponent: parameters.number(&WEIGHT_EXPONENT, 2.0)?,
         shrinkage: if context.preset == Preset::Auto { AUTO_SHRINKAGE } else { 0.0 },
     }))
 }

@@ -3,16 +3,18 @@
 
 use ndarray::{Array1, Array2};
 
+use super::Entry;
+use super::keyword::Bounds;
+use super::keywords::{SEPARATION, WEIGHT_PENALTY};
 use super::rules::{FeatureWeights, Separation, least, normalize};
-use super::{Bounds, Entry};
 use crate::data::Space;
 use crate::error::Result;
 use crate::fuzzy::{Assignment, Method, Model, Moments, Problem, Step};
 
 pub const ENTRY: Entry = Entry::new("essc", |parameters, _| {
     Ok(Box::new(Essc {
-        penalty: parameters.number("weight_penalty", 10.0, Bounds::POSITIVE)?,
-        separation: Separation::new(parameters.number("separation", 0.1, Bounds::BELOW_ONE)?),
+        penalty: parameters.number(&WEIGHT_PENALTY.narrowed(Bounds::POSITIVE), 10.0)?,
+        separation: Separation::new(parameters.number(&SEPARATION, 0.1)?),
         weights: FeatureWeights::new(1.0),
     }))
 });

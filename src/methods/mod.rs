@@ -3,6 +3,8 @@
 //! To add one, write its file with an `ENTRY` and name it in `methods!` below.
 
 pub mod adaptive;
+pub mod keyword;
+pub mod keywords;
 mod parameters;
 mod rules;
 mod views;
@@ -10,7 +12,7 @@ mod views;
 pub use self::vsfcm::adapts;
 pub use fcm::Fcm;
 pub use gk::refuse_too_wide;
-pub use parameters::{Bounds, Parameters, Value};
+pub use parameters::{Parameters, Value};
 
 use crate::error::Result;
 use crate::fuzzy::Method;

@@ -2,16 +2,14 @@
 
 use ndarray::Array2;
 
-use super::{Bounds, Entry, Fcm};
+use super::keywords::NOISE_DISTANCE;
+use super::{Entry, Fcm};
 use crate::data::Space;
 use crate::error::Result;
 use crate::fuzzy::{Assignment, Method, Model, Problem};
 
-const KEYWORD: &str = "noise_distance";
-
 pub const ENTRY: Entry = Entry::new("noise", |parameters, _| {
-    let distance = parameters.take(KEYWORD).map(|given| given.number(KEYWORD, Bounds::POSITIVE));
-    Ok(Box::new(Noise { distance: distance.transpose()? }))
+    Ok(Box::new(Noise { distance: parameters.optional(&NOISE_DISTANCE)? }))
 });
 
 #[derive(Clone)]
@@ -35,6 +33,6 @@ impl Method for Noise {
 
     fn learned(&self, model: &Model, space: &Space) -> Option<(&'static str, f64)> {
         let Assignment::Noise { distance, .. } = model.assignment else { return None };
-        Some((KEYWORD, self.distance.unwrap_or(distance.sqrt() * space.magnitude)))
+        Some((NOISE_DISTANCE.name, self.distance.unwrap_or(distance.sqrt() * space.magnitude)))
     }
 }

@@ -5,6 +5,7 @@ use std::fmt;
 
 use ndarray::Array2;
 
+use super::keyword::{Bounds, Declaration, Keyword, Range};
 use crate::error::{Error, Result};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -39,41 +40,9 @@ impl fmt::Display for Value {
     }
 }
 
-/// The values that a number may take, and the words for them.
-#[derive(Clone, Copy)]
-pub struct Bounds<'a>(pub &'a str, pub &'a dyn Fn(f64) -> bool);
-
-impl Bounds<'static> {
-    pub const ABOVE_ONE: Self = Self("above 1", &|x| x > 1.0);
-    pub const POSITIVE: Self = Self("above 0", &|x| x > 0.0);
-    pub const NON_NEGATIVE: Self = Self("of at least 0", &|x| x >= 0.0);
-    pub const BELOW_ONE: Self = Self("of at least 0 and below 1", &|x| (0.0..1.0).contains(&x));
-}
-
 impl Value {
     pub fn is_auto(&self) -> bool {
         matches!(self, Self::Text(text) if text == "auto")
-    }
-
-    /// `None` counts as 0.
-    pub fn number(&self, name: &str, Bounds(words, allows): Bounds) -> Result<f64> {
-        let problem = || format!("{name} must be a finite number {words}, got {self}");
-        let number = match *self {
-            Self::Off => 0.0,
-            Self::Whole(number) => number as f64,
-            Self::Number(number) => number,
-            _ => return Err(Error::Type(problem())),
-        };
-        if number.is_finite() && allows(number) { Ok(number) } else { Err(Error::Value(problem())) }
-    }
-
-    /// `others` words what else the keyword takes.
-    pub fn choice<T: Copy>(&self, name: &str, choices: &[(&str, T)], others: &str) -> Result<T> {
-        let found = choices.iter().find(|(word, _)| matches!(self, Self::Text(t) if t == word));
-        found.map(|(_, choice)| *choice).ok_or_else(|| {
-            let words: Vec<_> = choices.iter().map(|(word, _)| format!("{word:?}")).collect();
-            Error::Value(format!("{name} must be one of {}{others}; got {self}", words.join(", ")))
-        })
     }
 }
 
@@ -107,27 +76,27 @@ impl Parameters {
         Some(self.given.swap_remove(place).1).filter(|value| !value.is_auto())
     }
 
-    /// Takes `name`, or `default`, and records it as used.
-    pub fn value(&mut self, name: &'static str, default: Value) -> &Value {
-        let value = self.take(name).unwrap_or(default);
-        self.record(name, value);
+    /// Takes the caller's value, or else `automatic`, and records it as used.
+    pub fn value<R>(&mut self, keyword: &Keyword<R>, automatic: Value) -> &Value {
+        let value = self.take(keyword.name).unwrap_or(automatic);
+        self.record(keyword.name, value);
         &self.used[self.used.len() - 1].1
     }
 
-    pub fn number(&mut self, name: &'static str, default: f64, bounds: Bounds) -> Result<f64> {
-        let number = self.take(name).map_or(Ok(default), |value| value.number(name, bounds))?;
-        self.record(name, Value::Number(number));
-        Ok(number)
+    /// Takes and checks the caller's value, or else the declared default.
+    pub fn get<R: Range>(&mut self, keyword: &Keyword<R>) -> Result<R::Checked> {
+        keyword.check(self.value(keyword, keyword.default_value()))
     }
 
-    pub fn whole(&mut self, name: &'static str, default: i64, least: i64) -> Result<usize> {
-        let value = self.value(name, Value::Whole(default));
-        let problem = || format!("{name} must be an integer of at least {least}, got {value}");
-        match *value {
-            Value::Whole(number) if number >= least => Ok(number as usize),
-            Value::Whole(_) => Err(Error::Value(problem())),
-            _ => Err(Error::Type(problem())),
-        }
+    /// Takes and checks the caller's value, if there is one. Nothing is recorded.
+    pub fn optional<R: Range>(&mut self, keyword: &Keyword<R>) -> Result<Option<R::Checked>> {
+        self.take(keyword.name).map(|value| keyword.check(&value)).transpose()
+    }
+
+    pub fn number(&mut self, keyword: &Keyword<Bounds>, automatic: f64) -> Result<f64> {
+        let number = self.optional(keyword)?.unwrap_or(automatic);
+        self.record(keyword.name, Value::Number(number));
+        Ok(number)
     }
 
     pub fn record(&mut self, name: &'static str, value: Value) {
@@ -135,8 +104,14 @@ impl Parameters {
         self.used.push((name, value));
     }
 
-    pub fn refuse_leftovers(&self, method: &str) -> Result<()> {
-        match self.given.iter().find(|(_, value)| !value.is_auto()) {
+    /// Another method's keyword may be left at `"auto"`, if it is one of the `declared`.
+    pub fn refuse_leftovers(
+        &self,
+        method: &str,
+        declared: impl Fn() -> Vec<Declaration>,
+    ) -> Result<()> {
+        let is_declared = |name: &str| declared().iter().any(|keyword| keyword.name == name);
+        match self.given.iter().find(|(name, value)| !(value.is_auto() && is_declared(name))) {
             None => Ok(()),
             Some((name, value)) => Err(Error::Type(format!(
                 "method {method:?} has no parameter {name} (got {value}); \

@@ -3,7 +3,8 @@
 
 use ndarray::{Array1, Array2};
 
-use super::{Bounds, Entry, Fcm, Parameters};
+use super::keywords::{MEMBERSHIP_WEIGHT, TYPICALITY_EXPONENT, TYPICALITY_WEIGHT};
+use super::{Entry, Fcm, Parameters};
 use crate::data::Space;
 use crate::error::Result;
 use crate::fuzzy::{Assignment, Method, Model, Moments, Problem, Typicality};
@@ -38,12 +39,10 @@ pub fn from_fcm(
 
 impl Possibilistic {
     pub fn read(parameters: &mut Parameters, start: Start) -> Result<Self> {
-        let from_zero = Bounds("from 0 to 1e100", &|a| (0.0..=1e100).contains(&a));
-        let above_zero = Bounds("above 0, at most 1e100", &|b| b > 0.0 && b <= 1e100);
         Ok(Self {
-            membership_weight: parameters.number("membership_weight", 1.0, from_zero)?,
-            typicality_weight: parameters.number("typicality_weight", 1.0, above_zero)?,
-            exponent: Some(parameters.number("typicality_exponent", 2.0, Bounds::ABOVE_ONE)?),
+            membership_weight: parameters.number(&MEMBERSHIP_WEIGHT, 1.0)?,
+            typicality_weight: parameters.number(&TYPICALITY_WEIGHT, 1.0)?,
+            exponent: Some(parameters.number(&TYPICALITY_EXPONENT, 2.0)?),
             start,
         })
     }

@@ -2,14 +2,16 @@
 
 use ndarray::{Array2, ArrayViewMut1};
 
+use super::Entry;
+use super::keyword::Bounds;
+use super::keywords::WEIGHT_PENALTY;
 use super::rules::{FeatureWeights, least};
-use super::{Bounds, Entry};
 use crate::data::Space;
 use crate::error::Result;
 use crate::fuzzy::{Assignment, Method, Model, Moments, Problem, Step};
 
 pub const ENTRY: Entry = Entry::new("scad1", |parameters, _| {
-    let penalty = parameters.number("weight_penalty", 1.0, Bounds::POSITIVE)?;
+    let penalty = parameters.number(&WEIGHT_PENALTY.narrowed(Bounds::POSITIVE), 1.0)?;
     Ok(Box::new(Scad1 { penalty, weights: FeatureWeights::new(1.0) }))
 });
 

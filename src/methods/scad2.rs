@@ -2,13 +2,14 @@
 
 use ndarray::Array2;
 
+use super::Entry;
+use super::keywords::WEIGHT_EXPONENT;
 use super::rules::{FeatureWeights, share_inversely};
-use super::{Bounds, Entry};
 use crate::error::Result;
 use crate::fuzzy::{Assignment, Method, Model, Problem, Step};
 
 pub const ENTRY: Entry = Entry::new("scad2", |parameters, _| {
-    let exponent = parameters.number("weight_exponent", 2.0, Bounds::ABOVE_ONE)?;
+    let exponent = parameters.number(&WEIGHT_EXPONENT, 2.0)?;
     Ok(Box::new(Scad2 { weights: FeatureWeights::new(exponent) }))
 });
 

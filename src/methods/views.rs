@@ -2,8 +2,10 @@
 
 use ndarray::Array1;
 
+use super::keyword::{Bounds, Range};
+use super::keywords::{COLLABORATION, VIEW_WEIGHTS};
 use super::rules::normalize;
-use super::{Bounds, Context, Parameters, Value};
+use super::{Context, Parameters, Value};
 use crate::data::Space;
 use crate::error::{Error, Result};
 
@@ -20,12 +22,13 @@ impl Views {
         let most = (context.views - 1) as f64 / context.views as f64;
         let words = format!("from 0 to (V - 1) / V = {most} for {} views", context.views);
         let bounds = Bounds(&words, &|eta| (0.0..=most + 1e-12).contains(&eta));
-        let collaboration = parameters.number("collaboration", strength * most, bounds)?.min(most);
-        let fixed_weights = match parameters.value("view_weights", Value::Off) {
+        let collaboration =
+            parameters.number(&COLLABORATION.narrowed(bounds), strength * most)?.min(most);
+        let fixed_weights = match parameters.value(&VIEW_WEIGHTS, Value::Off) {
             Value::Off => None,
             Value::List(items) if items.len() == context.views => {
                 let weight =
-                    |item: &Value| item.number("each of view_weights", Bounds::NON_NEGATIVE);
+                    |item: &Value| Bounds::NON_NEGATIVE.check("each of view_weights", item);
                 Some(items.iter().map(weight).collect::<Result<_>>()?)
             }
             other => {

@@ -2,8 +2,9 @@
 
 use ndarray::{Array2, Axis};
 
+use super::keywords::{SEPARATION, WEIGHT_EXPONENT, WEIGHT_PENALTY};
 use super::rules::{FeatureWeights, Separation, share_inversely};
-use super::{Bounds, Context, Entry, Parameters, Preset};
+use super::{Context, Entry, Parameters, Preset};
 use crate::data::Space;
 use crate::error::Result;
 use crate::fuzzy::{Assignment, Method, Model, Moments, Problem, Step};
@@ -11,7 +12,7 @@ use crate::fuzzy::{Assignment, Method, Model, Moments, Problem, Step};
 pub const ENTRY: Entry =
     Entry { pins_peak: &[Preset::Paper], pilots_itself: true, ..Entry::new("vsfcm", build) };
 
-const KEYWORDS: [&str; 3] = ["weight_exponent", "weight_penalty", "separation"];
+const KEYWORDS: [&str; 3] = [WEIGHT_EXPONENT.name, WEIGHT_PENALTY.name, SEPARATION.name];
 
 #[derive(Clone)]
 struct Vsfcm {
@@ -33,12 +34,11 @@ pub fn adapts(entry: &Entry, preset: Preset, parameters: &mut Parameters) -> boo
 }
 
 fn build(parameters: &mut Parameters, _: Context) -> Result<Box<dyn Method>> {
-    let [exponent, penalty, separation] = KEYWORDS;
     Ok(Box::new(Vsfcm {
-        weights: FeatureWeights::new(parameters.number(exponent, 2.0, Bounds::ABOVE_ONE)?),
-        penalty: parameters.number(penalty, 3.0, Bounds::NON_NEGATIVE)?,
+        weights: FeatureWeights::new(parameters.number(&WEIGHT_EXPONENT, 2.0)?),
+        penalty: parameters.number(&WEIGHT_PENALTY, 3.0)?,
         // Eq. 28 always gives 0, because the viewpoint is both a row and a centre.
-        separation: Separation::new(parameters.number(separation, 0.0, Bounds::BELOW_ONE)?),
+        separation: Separation::new(parameters.number(&SEPARATION, 0.0)?),
     }))
 }
 

@@ -92,13 +92,13 @@ impl<'a> Runtime<'a> {
     pub fn fold<T, S, R: Send>(
         &self,
         tasks: impl ExactSizeIterator<Item = T> + Send,
-        scratch: impl Fn() -> S + Sync,
+        scratch: impl Fn() -> Result<S> + Sync,
         work: impl Fn(&mut S, T) -> Result<R> + Sync,
         mut merge: impl FnMut(R) + Send,
     ) -> Result<()> {
         let count = tasks.len();
         if count <= 1 || self.threads() == 1 || self.in_parallel.swap(true, Relaxed) {
-            let mut scratch = scratch();
+            let mut scratch = scratch()?;
             for task in tasks {
                 self.check()?;
                 merge(work(&mut scratch, task)?);
@@ -107,7 +107,7 @@ impl<'a> Runtime<'a> {
         }
         let queue = Mutex::new(Some(tasks.enumerate()));
         let results = Mutex::new(InOrder { next: 0, early: BTreeMap::new(), merge, error: None });
-        let outcome = self.on_threads(count, &|| {
+        self.on_threads(count, &|| {
             let mut own = None;
             let next_run = || {
                 let mut queue = lock(&queue);
@@ -116,8 +116,10 @@ impl<'a> Runtime<'a> {
                 Some(queue.take(length).collect::<Vec<_>>()).filter(|run| !run.is_empty())
             };
             for (index, task) in std::iter::from_fn(next_run).flatten() {
-                let own = own.get_or_insert_with(&scratch);
-                let result = self.check().and_then(|()| work(own, task));
+                let result = self.check().and_then(|()| match &mut own {
+                    Some(own) => work(own, task),
+                    None => work(own.insert(scratch()?), task),
+                });
                 if result.is_err() {
                     *lock(&queue) = None;
                 }
@@ -125,7 +127,6 @@ impl<'a> Runtime<'a> {
             }
         });
         self.in_parallel.store(false, Relaxed);
-        outcome?;
         lock(&results).error.take().map_or_else(|| self.check(), Err)
     }
 
@@ -136,7 +137,7 @@ impl<'a> Runtime<'a> {
         work: impl Fn(T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
         let mut results = Vec::with_capacity(tasks.len());
-        self.fold(tasks, || (), |(), task| work(task), |result| results.push(result))?;
+        self.fold(tasks, || Ok(()), |(), task| work(task), |result| results.push(result))?;
         Ok(results)
     }
 
@@ -145,8 +146,10 @@ impl<'a> Runtime<'a> {
         *self.threads.get_or_init(|| thread::available_parallelism().map_or(1, usize::from))
     }
 
-    fn on_threads(&self, most: usize, job: &(dyn Fn() + Sync)) -> Result<()> {
-        pool(self.threads() - 1)?.in_place_scope(|scope| {
+    fn on_threads(&self, most: usize, job: &(dyn Fn() + Sync)) {
+        // Where no thread can be started, the caller does all the work.
+        let Some(pool) = pool(self.threads() - 1) else { return job() };
+        pool.in_place_scope(|scope| {
             let (running, finished) = mpsc::channel();
             for _ in 1..self.threads().min(most) {
                 let running = running.clone();
@@ -159,7 +162,6 @@ impl<'a> Runtime<'a> {
             job();
             self.wait_for(&finished);
         });
-        Ok(())
     }
 
     fn wait_for(&self, finished: &Receiver<()>) {

@@ -5,23 +5,21 @@ use std::rc::Rc;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::error::{Error, Result};
-
 /// Each calling thread keeps its own pool, so concurrent calls share no lock that a fork could
 /// leave held.
-pub fn pool(threads: usize) -> Result<Rc<ThreadPool>> {
+pub fn pool(threads: usize) -> Option<Rc<ThreadPool>> {
     thread_local!(static POOL: RefCell<Option<KeptPool>> = const { RefCell::new(None) });
     POOL.with_borrow_mut(|kept| {
         let process = std::process::id();
         if let Some(kept) = kept
             && (kept.process, kept.pool.current_num_threads()) == (process, threads)
         {
-            return Ok(kept.pool.clone());
+            return Some(kept.pool.clone());
         }
         let pool = ThreadPoolBuilder::new().num_threads(threads).build();
-        let pool = Rc::new(pool.map_err(|error| Error::Foreign(error.into()))?);
+        let pool = Rc::new(pool.ok()?);
         *kept = Some(KeptPool { process, pool: pool.clone() });
-        Ok(pool)
+        Some(pool)
     })
 }
 

@@ -3,7 +3,7 @@
 use std::f64::consts::LN_2;
 use std::hint::select_unpredictable;
 
-use super::points::{READ_COST, fill};
+use super::points::READ_COST;
 use super::tiles::{TILE, Tiles};
 use crate::data::View;
 use crate::error::{Error, Result};
@@ -68,7 +68,7 @@ impl<'a> Memberships<'a> {
     }
 
     pub(super) fn fill(&self, panel: &mut [Line<f64>], rows: impl IntoIterator<Item = usize>) {
-        fill(self.0, panel, rows, 1.0);
+        self.0.pick(rows, 1.0, panel);
     }
 
     pub(super) fn leaders(&self, row: usize) -> Leaders {

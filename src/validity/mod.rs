@@ -10,7 +10,6 @@ mod points;
 mod principal;
 mod rand;
 mod sammon;
-mod sample;
 mod scatter;
 mod silhouette;
 mod tiles;
@@ -19,8 +18,22 @@ pub use crisp::calinski_harabasz;
 pub use gaps::fill_gaps;
 pub use memberships::{Memberships, PartitionIndices};
 pub use points::Points;
+pub use principal::principal_plane;
 pub use rand::extended_adjusted_rand;
 pub use sammon::sammon;
-pub use sample::Sampling;
 pub use scatter::{ScatterIndices, scatter_indices};
 pub use silhouette::fuzzy_silhouette;
+
+/// How a long table is sampled.
+#[derive(Clone, Copy, Debug)]
+pub struct Sampling {
+    /// Tables of up to this many rows are used whole.
+    pub size: usize,
+    pub seed: u64,
+}
+
+impl Sampling {
+    pub fn rng(self) -> fastrand::Rng {
+        fastrand::Rng::with_seed(self.seed)
+    }
+}

@@ -15,18 +15,6 @@ pub const READ_COST: usize = 16;
 /// Magnitudes whose cubes, and those of their differences, f64 holds with room to spare.
 const SAFE_MAGNITUDES: RangeInclusive<f64> = 1e-50..=1e50;
 
-/// Fills the lanes of `panel` with `rows` of `view`, times `factor`. Spare lanes keep what they held.
-pub fn fill(
-    view: View,
-    panel: &mut [Line<f64>],
-    rows: impl IntoIterator<Item = usize>,
-    factor: f64,
-) {
-    for (lane, row) in rows.into_iter().enumerate() {
-        view.read(row, |column, value| panel[column][lane] = value * factor);
-    }
-}
-
 /// Finite rows, read in a unit in which their distances neither overflow nor vanish.
 #[derive(Clone, Copy)]
 pub struct Points<'a> {
@@ -68,8 +56,9 @@ impl<'a> Points<'a> {
         }
     }
 
+    /// See [`View::pick`].
     pub(super) fn fill(&self, panel: &mut [Line<f64>], rows: impl IntoIterator<Item = usize>) {
-        fill(self.view, panel, rows, self.unit().recip());
+        self.view.pick(rows, self.unit().recip(), panel);
     }
 
     pub(super) fn gather(&self, rows: &[usize], runtime: &Runtime) -> Result<Vec<Cow<'a, [f64]>>> {

@@ -5,11 +5,10 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use fastrand::Rng;
-
+use super::Sampling;
 use super::memberships::Memberships;
-use super::sample::Sampling;
 use super::tiles::{TILE, Tiles};
+use crate::data::spread_rows;
 use crate::error::Result;
 use crate::runtime::Runtime;
 use crate::simd::{Lanes, Line, Simd, steps, with_simd};
@@ -27,7 +26,7 @@ pub fn extended_adjusted_rand(
     runtime: &Runtime,
 ) -> Result<f64> {
     memberships.match_rows("y", classes.len())?;
-    let (rows, block) = draw_blocks(classes.len(), sampling, runtime)?;
+    let (rows, block) = draw_blocks(classes.len(), sampling);
     let done = AtomicUsize::new(0);
     let compare = |block: &[usize]| {
         let pack = |tile| runtime.check().map(|()| pack(tile, classes, memberships));
@@ -51,14 +50,14 @@ pub fn extended_adjusted_rand(
 }
 
 /// The rows to use, and how many make a block: whole tiles.
-fn draw_blocks(rows: usize, sampling: Sampling, runtime: &Runtime) -> Result<(Vec<usize>, usize)> {
+fn draw_blocks(rows: usize, sampling: Sampling) -> (Vec<usize>, usize) {
     let cells = sampling.size.saturating_mul(sampling.size);
     let block = (cells / rows.max(1)).min(rows).max(LEAST_BLOCK).next_multiple_of(TILE);
-    let mut drawn = sampling.draw(sampling.size.max(cells / LEAST_BLOCK), rows, runtime)?;
+    let mut drawn = spread_rows(rows, sampling.size.max(cells / LEAST_BLOCK), &mut sampling.rng());
     if drawn.len() > block {
-        Rng::with_seed(sampling.seed).fork().shuffle(&mut drawn);
+        sampling.rng().fork().shuffle(&mut drawn);
     }
-    Ok((drawn, block))
+    (drawn, block)
 }
 
 /// Spare lanes hold zeros, which add nothing to any sum.

@@ -6,10 +6,13 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use ndarray::Array2;
+
+use super::Sampling;
 use super::points::Points;
 use super::principal::principal_plane;
-use super::sample::Sampling;
 use super::tiles::{SQRT_COST, TILE, Tiles, for_each_distance};
+use crate::data::spread_rows;
 use crate::error::Result;
 use crate::runtime::Runtime;
 use crate::simd::{Lanes, Line, Simd, steps, with_simd};
@@ -33,9 +36,12 @@ pub fn sammon(
     sampling: Sampling,
     runtime: &Runtime,
 ) -> Result<Vec<Place>> {
-    let rows = sampling.draw(sampling.size, points.dim().0, runtime)?;
+    let rows = spread_rows(points.dim().0, sampling.size, &mut sampling.rng());
     let landmarks = points.gather(&rows, runtime)?;
-    let start = principal_plane(&landmarks, runtime)?;
+    let table = Array2::from_shape_fn((rows.len(), points.dim().1), |(j, k)| landmarks[j][k]);
+    let plane = principal_plane(table.view(), rows.len(), runtime)?;
+    let start: Vec<Place> = plane.rows().into_iter().map(|scores| [scores[0], scores[1]]).collect();
+    drop(table);
     let extent = start.as_flattened().iter().fold(1e-70, |extent, y| y.abs().max(extent));
     let mut map = Map { points, rows, landmarks, extent, kept: Vec::new() };
     if map.rows.len() <= MOST_KEPT {

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::Sampling;
 use super::memberships::Memberships;
 use super::points::{Points, READ_COST};
-use super::sample::{Sampling, Stratum};
 use super::tiles::{SQRT_COST, TILE, Tiles, for_each_distance};
+use crate::data::{Scratch, spread_rows};
 use crate::error::Result;
 use crate::runtime::{Runtime, chunks};
 use crate::simd::{Lanes, Line, Simd, steps, with_simd};
@@ -81,11 +82,25 @@ fn draw_by_cluster(
         tile.filter_map(label).for_each(|cluster| sizes[cluster] += 1.0);
     })?;
     let share = sampling.size as f64 / sizes.iter().sum::<f64>().max(1.0);
-    let strata = sizes.iter().map(|size| Stratum {
-        left: *size as usize,
-        wanted: LEAST_PER_CLUSTER.max((size * share).ceil() as usize),
-    });
-    let drawn = sampling.draw_strata(strata.collect(), rows, label, runtime)?;
+    // Rows are drawn by their rank within their cluster, and then found in one pass.
+    let mut rng = sampling.rng();
+    let ranks = |&size: &f64| {
+        spread_rows(size as usize, LEAST_PER_CLUSTER.max((size * share).ceil() as usize), &mut rng)
+    };
+    let mut drawn: Vec<_> = sizes.iter().map(ranks).collect();
+    let mut counts = vec![(0, 0); clusters];
+    for start in (0..rows).step_by(TILE * TILE) {
+        runtime.check()?;
+        for (row, cluster) in
+            (start..rows.min(start + TILE * TILE)).filter_map(|row| Some((row, label(row)?)))
+        {
+            let (seen, found) = &mut counts[cluster];
+            if let Some(rank) = drawn[cluster].get_mut(*found).filter(|rank| **rank == *seen) {
+                (*rank, *found) = (row, *found + 1);
+            }
+            *seen += 1;
+        }
+    }
     Ok(drawn.into_iter().zip(sizes).filter(|(drawn, _)| !drawn.is_empty()).collect())
 }
 
@@ -98,7 +113,7 @@ impl Drawn<'_> {
             places.clone().step_by(TILE).map(move |start| (cluster, start..end.min(start + TILE)))
         };
         let tiles: Vec<_> = self.clusters.iter().enumerate().flat_map(tiles_of).collect();
-        let measure = |panel: &mut Vec<_>, part: Range<usize>| {
+        let measure = |panel: &mut Scratch<f64>, part: Range<usize>| {
             let of_tile = |(cluster, tile): (usize, Range<usize>)| {
                 runtime.check()?;
                 points.fill(panel, self.rows[tile.clone()].iter().copied());
@@ -124,7 +139,7 @@ impl Drawn<'_> {
         let tasks = chunks(tiles.len(), (TILE * count / 2).saturating_mul(features + SQRT_COST));
         runtime.fold(
             tasks,
-            || Line::zeros(features),
+            || Scratch::zeros(features),
             measure,
             |part| part.into_iter().for_each(&mut add),
         )?;

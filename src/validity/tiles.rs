@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::data::reserved;
+use crate::data::{Scratch, reserved};
 use crate::error::Result;
 use crate::runtime::{Runtime, chunks};
 use crate::simd::sweep::{Squared, sweep};
@@ -58,7 +58,7 @@ impl Tiles {
         work: impl Fn(Range<usize>, &mut [Line<f64>], &mut R) + Sync,
         merge: impl FnMut(R) + Send,
     ) -> Result<()> {
-        let work_chunk = |panel: &mut Vec<_>, tiles: Range<usize>| {
+        let work_chunk = |panel: &mut Scratch<f64>, tiles: Range<usize>| {
             let mut gathered = start();
             for tile in tiles {
                 runtime.check()?;
@@ -67,7 +67,7 @@ impl Tiles {
             Ok(gathered)
         };
         let tasks = chunks(self.rows.div_ceil(TILE), self.row_cost.saturating_mul(TILE));
-        runtime.fold(tasks, || Line::zeros(self.lines), work_chunk, merge)
+        runtime.fold(tasks, || Scratch::zeros(self.lines), work_chunk, merge)
     }
 }
 

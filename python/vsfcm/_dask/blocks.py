@@ -1,39 +1,23 @@
 """Cuts Dask arrays into blocks of whole rows, and reads those blocks inside tasks."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
-from typing import Any, NamedTuple
-from uuid import uuid4
+from typing import Any, NamedTuple, Self
 
 import dask.array as da
 import numpy as np
 from numpy.typing import NDArray
 
-from vsfcm._call import Call
-from vsfcm._table import Table, View, as_view
-
-
-def sized(X: Any, argument: str) -> NDArray[Any]:
-    """``X`` with known chunk sizes, which takes a pass over it if they were unknown."""
-    if X.dtype.kind not in "biuf":
-        raise TypeError(
-            f"{argument} is a Dask array of {X.dtype}, but every value must be a real number; "
-            f"drop or encode text, dates and complex numbers, then pass {argument}.astype(float)"
-        )
-    if np.isnan(X.size):
-        X = X.copy().compute_chunk_sizes()
-    return X  # type: ignore[no-any-return]
+from vsfcm._calls.call import Call
+from vsfcm._input.table import Table, View, as_view
 
 
 def aligned(arrays: Sequence[Any]) -> list[Any]:
     """Dask arrays with the same row chunks, none empty, and one chunk across the columns.
 
-    The largest Dask array keeps its row chunks, so that the fewest bytes move.
+    The largest Dask array keeps its row chunks, so that the fewest cells move.
     """
     arrays = [_without_empty_chunks(x) if isinstance(x, da.Array) else x for x in arrays]
-    rows = max((x for x in arrays if isinstance(x, da.Array)), key=lambda x: x.nbytes).chunks[0]
+    rows = max((x for x in arrays if isinstance(x, da.Array)), key=lambda x: x.size).chunks[0]
     return [
         x.rechunk((rows, -1), method="tasks") if isinstance(x, da.Array) else _sliced(x, rows)
         for x in arrays
@@ -41,18 +25,27 @@ def aligned(arrays: Sequence[Any]) -> list[Any]:
 
 
 def _without_empty_chunks(x: Any) -> Any:
-    for axis, sizes in enumerate(x.chunks):
-        if 0 in sizes:
-            x = x.blocks[(slice(None),) * axis + (np.flatnonzero(sizes).tolist(),)]
-    return x
+    return x.rechunk(tuple(tuple(filter(None, sizes)) for sizes in x.chunks), method="tasks")
+
+
+class _Uncopied(np.ndarray[Any, Any]):
+    """``da.from_array`` copies its input, which here may be a memory map larger than memory."""
+
+    def copy(self, order: Any = "C") -> Self:
+        return self
 
 
 def _sliced(x: NDArray[Any], rows: tuple[int, ...]) -> Any:
-    """Unlike ``da.from_array``, neither copies nor hashes ``x``, which may be a memory map."""
-    name = f"vsfcm-rows-{uuid4().hex}"
-    bounds = enumerate(pairwise(accumulate(rows, initial=0)))
-    blocks = {(name, index, 0): x[start:end] for index, (start, end) in bounds}
-    return da.Array(blocks, name, (rows, (x.shape[1],)), x.dtype)
+    lazy = da.from_array(x.view(_Uncopied), (rows, -1), name=False, asarray=True, meta=x[:0])
+    # A cluster then gets the rows once, and not with every pass.
+    return lazy.persist()
+
+
+def shared(job: object) -> Any:
+    """``job`` as an array of one cell, which travels once to each worker and joins every block."""
+    cell = np.empty((1, 1), object)
+    cell[0, 0] = job
+    return da.from_array(cell, (1, 1), name=False)
 
 
 class Reader(NamedTuple):
@@ -63,7 +56,7 @@ class Reader(NamedTuple):
     n_threads: int
 
     @classmethod
-    def of(cls, table: Table, n_threads: int | None = None) -> Reader:
+    def of(cls, table: Table, n_threads: int | None = None) -> Self:
         """Dask runs tasks side by side, so each gets one thread unless the caller says more."""
         views = (
             View(

@@ -1,20 +1,17 @@
 """Labels, memberships and the like as lazy Dask arrays."""
 
-from __future__ import annotations
-
 import sys
 import warnings
 from typing import Any, cast
+from uuid import uuid4
 
 import dask.array as da
 import numpy as np
-from dask.delayed import delayed
 from numpy.typing import NDArray
 
 from vsfcm import _core
-from vsfcm._dask.blocks import Reader
-from vsfcm._predict import Output, clipping_message, precision, write
-from vsfcm._warnings import ClippingWarning
+from vsfcm._calls.outputs import Output, clipping_warnings, precision, write
+from vsfcm._dask.blocks import Reader, shared
 
 
 def lazy_output(
@@ -33,28 +30,21 @@ def lazy_output(
     else:
         chunks = (views[0].chunks[0], (predictor.clusters,))
         shape = {"chunks": chunks, "meta": np.empty((0, 0), precision(reader.outline))}
-    # As a task of its own, the model travels once to each worker.
-    job = delayed((predictor, reader, output, view, fitted), traverse=False)
-    dtype = shape["meta"].dtype
-    lazy = da.map_blocks(_write, *views, job=job, token=f"vsfcm-{output}", dtype=dtype, **shape)
+    job, name = shared((predictor, reader, output, view, fitted)), f"vsfcm-{output}-{uuid4().hex}"
+    lazy = da.map_blocks(_write, job, *views, name=name, dtype=shape["meta"].dtype, **shape)
     return cast("NDArray[Any]", lazy)
 
 
-def _write(
-    *chunks: Any,
-    job: tuple[_core.Predictor, Reader, Output, int | None, bool],
-    block_info: Any = None,
-) -> NDArray[Any]:
-    predictor, reader, output, view, fitted = job
-    rows = block_info[0]["array-location"][0]
+def _write(job: NDArray[Any], *chunks: Any, block_info: Any = None) -> NDArray[Any]:
+    predictor, reader, output, view, fitted = job[0, 0]
+    rows = block_info[1]["array-location"][0]
     table = reader.read(chunks, rows)
     count = 1 if view is None else 2 + view
     labels, tables, clipped = write(
         predictor, table, reader.call(), output, fitted=fitted, tables=count, first_row=rows[0]
     )
     # A fit has already warned of its own rows.
-    if clipped[0] and not fitted:
+    for warning in [] if fitted else clipping_warnings(clipped, table):
         # On a worker, this passes the warning on to the client.
-        warn = getattr(sys.modules.get("distributed"), "warn", warnings.warn)
-        warn(clipping_message(clipped, table), ClippingWarning)
+        getattr(sys.modules.get("distributed"), "warn", warnings.warn)(str(warning), type(warning))
     return tables[-1].astype(precision(reader.outline), copy=False) if tables else labels

@@ -1,11 +1,11 @@
 """What the estimators share: scikit-learn's contract, kept by way of a `Result`."""
 
-from __future__ import annotations
-
+import sys
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn import exceptions, get_config
 from sklearn.base import (
     BaseEstimator,
     ClassNamePrefixFeaturesOutMixin,
@@ -14,13 +14,20 @@ from sklearn.base import (
 )
 from sklearn.utils.validation import check_array, check_is_fitted
 
-from vsfcm._arguments import whole_number
-from vsfcm._frames import is_frame
-from vsfcm._keywords import row_weights
-from vsfcm._lazy import refuse_lazy
-from vsfcm._names import Names
-from vsfcm._predict import predict
-from vsfcm._result import Result
+from vsfcm._api.run import run
+from vsfcm._calls import warnings
+from vsfcm._input.arguments import whole_number
+from vsfcm._input.frames import is_frame
+from vsfcm._input.keywords import row_weights
+from vsfcm._input.lazy import refuse_lazy
+from vsfcm._input.names import Names
+from vsfcm._input.table import Table
+from vsfcm._results.predict import predict
+from vsfcm._results.result import Result
+
+
+class ConvergenceWarning(warnings.ConvergenceWarning, exceptions.ConvergenceWarning):  # type: ignore[misc]
+    """What the estimators give, so that a filter on either package's warning catches it."""
 
 
 class FuzzyClusterer(
@@ -32,6 +39,8 @@ class FuzzyClusterer(
     """A subclass's parameters are keywords of the function that its `_fit` calls."""
 
     missing: str
+    n_clusters: int
+    n_threads: int | None
     result_: Result
 
     def _fit(self, X: Any, c: int, keywords: dict[str, Any]) -> Result:
@@ -57,18 +66,24 @@ class FuzzyClusterer(
 
     def predict(self, X: Any) -> NDArray[np.int64]:
         """The labels of new rows."""
-        rows = self._new_rows(X)
-        return self.result_.predict(rows)
+        table = self._conformed(X)
+        return predict(self.result_._state, table, "labels", self.n_threads)
 
     def predict_proba(self, X: Any) -> NDArray[Any]:
         """The memberships of new rows, n x c."""
-        rows = self._new_rows(X)
-        return self.result_.predict_proba(rows)
+        table = self._conformed(X)
+        return predict(self.result_._state, table, "memberships", self.n_threads)
 
-    def transform(self, X: Any) -> NDArray[Any]:
-        """The model's squared, weighted distances to the centres in the scaled space, n x c."""
-        rows = self._new_rows(X)
-        return self.result_.distances(rows)
+    def transform(self, X: Any) -> Any:
+        """The model's dissimilarities, n x c."""
+        table = self._conformed(X)
+        distances = predict(self.result_._state, table, "distances", self.n_threads)
+        # scikit-learn copies the index of one frame, but not that of a list of frames.
+        wanted = getattr(self, "_sklearn_output_config", {}).get("transform")
+        index = table.views[0].row_index
+        if index is not None and (wanted or get_config()["transform_output"]) == "pandas":
+            return sys.modules["pandas"].DataFrame(distances, index)
+        return distances
 
     def score(self, X: Any, y: object = None, sample_weight: object = None) -> float:
         """``-sum u^m D`` over the rows and clusters, as KMeans gives minus its inertia.
@@ -76,11 +91,10 @@ class FuzzyClusterer(
         Like that, it rises with ``n_clusters``, and also with ``m``. To choose those, use
         `vsfcm.scan` or give the search a ``scoring``.
         """
-        rows = self._new_rows(X)
+        table = self._conformed(X)
         refuse_lazy(sample_weight, "sample_weight")
-        table = self.result_._layout.conform(rows)
         weights = row_weights(sample_weight, table)
-        costs = predict(self.result_._predictor, table, "costs")
+        costs = predict(self.result_._state, table, "costs", self.n_threads)
         with np.errstate(over="ignore"):
             if weights is None:
                 return -float(costs.sum(dtype=np.float64))
@@ -99,6 +113,22 @@ class FuzzyClusterer(
         # parameters that are no keywords.
         if cls.__module__.startswith("vsfcm."):
             cls._keywords = set(cls._get_param_names()) - {"n_clusters", "views"}
+
+    def _store(self, parameters: dict[str, Any]) -> None:
+        """Keeps a constructor's ``locals()`` unchanged, as scikit-learn requires."""
+        self.__dict__.update({name: x for name, x in parameters.items() if name != "self"})
+
+    def _run(
+        self, table: Table, c: int, keywords: dict[str, Any], multiview: bool = False
+    ) -> Result:
+        result, found = run(table, c, keywords, multiview)
+        ours = warnings.ConvergenceWarning
+        warnings.emit([ConvergenceWarning(*w.args) if type(w) is ours else w for w in found], 4)
+        return result
+
+    def _conformed(self, X: Any) -> Table:
+        rows = self._new_rows(X)
+        return self.result_._state.layout.conform(rows)
 
     def _remember_columns(self, width: int, names: Names | None) -> None:
         self.n_features_in_ = width

@@ -1,18 +1,16 @@
 """The estimator for several views, given apart or as groups of one table's columns."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from vsfcm._call import Progress
+from vsfcm._calls.call import Progress
 from vsfcm._estimators.base import FuzzyClusterer
-from vsfcm._fit import fit_multiview
-from vsfcm._frames import column_names, is_frame, take_columns
-from vsfcm._names import Names, find_columns
-from vsfcm._result import Result
+from vsfcm._input.frames import column_names, is_frame, take_columns
+from vsfcm._input.names import Names, find_columns
+from vsfcm._input.table import as_views
+from vsfcm._results.result import MultiviewResult, Result
 
 
 class CoMVFCM(FuzzyClusterer):
@@ -50,28 +48,13 @@ class CoMVFCM(FuzzyClusterer):
         n_threads: int | None = None,
         progress: Progress = "auto",
     ) -> None:
-        self.n_clusters = n_clusters
-        self.views = views
-        self.preset = preset
-        self.collaboration = collaboration
-        self.view_weights = view_weights
-        self.weight_exponent = weight_exponent
-        self.m = m
-        self.scale = scale
-        self.init = init
-        self.viewpoints = viewpoints
-        self.missing = missing
-        self.max_iter = max_iter
-        self.tol = tol
-        self.random_state = random_state
-        self.n_threads = n_threads
-        self.progress = progress
+        self._store(locals())
 
     def _fit(self, X: Any, c: int, keywords: dict[str, Any]) -> Result:
         if self.views is None:
-            result = fit_multiview(self._checked_views(X), c, **keywords)
+            result = self._run(as_views(self._checked_views(X)), c, keywords, multiview=True)
             self._groups = self._names = None
-            self._remember_columns(sum(result._layout.widths), None)
+            self._remember_columns(sum(result._state.layout.widths), None)
         else:
             X = self._checked(X)
             names = column_names(X) if is_frame(X) else None
@@ -81,9 +64,10 @@ class CoMVFCM(FuzzyClusterer):
                     f"views must be a list or dict of column groups, got {self.views!r:.60}"
                 )
             groups = _each(self.views, lambda group: _positions(group, width, names))
-            result = fit_multiview(_split(X, groups), c, **keywords)
+            result = self._run(as_views(_split(X, groups)), c, keywords, multiview=True)
             self._groups, self._names = groups, names
             self._remember_columns(width, names)
+        result = cast(MultiviewResult, result)
         self.view_weights_, self.view_memberships_ = result.view_weights, result.view_memberships
         return result
 

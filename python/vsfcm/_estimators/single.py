@@ -1,21 +1,19 @@
 """The estimators for one table."""
 
-from __future__ import annotations
-
 from typing import Any, ClassVar
 
-from vsfcm._call import Progress
+from vsfcm._calls.call import Progress
 from vsfcm._estimators.base import FuzzyClusterer
-from vsfcm._fit import fit
-from vsfcm._result import Result
+from vsfcm._input.table import as_table
+from vsfcm._results.result import Result
 
 
 class _OneTable(FuzzyClusterer):
     _method: ClassVar[str]
 
     def _fit(self, X: Any, c: int, keywords: dict[str, Any]) -> Result:
-        result = fit(self._checked(X), c, method=self._method, **keywords)
-        self._remember_columns(result._layout.widths[0], result.feature_names)
+        result = self._run(as_table(self._checked(X)), c, keywords | {"method": self._method})
+        self._remember_columns(result._state.layout.widths[0], result.feature_names)
         return result
 
 
@@ -60,22 +58,7 @@ class VSFCM(_OneTable):
         n_threads: int | None = None,
         progress: Progress = "auto",
     ) -> None:
-        self.n_clusters = n_clusters
-        self.preset = preset
-        self.covariance = covariance
-        self.m = m
-        self.scale = scale
-        self.init = init
-        self.viewpoints = viewpoints
-        self.weight_exponent = weight_exponent
-        self.weight_penalty = weight_penalty
-        self.separation = separation
-        self.missing = missing
-        self.max_iter = max_iter
-        self.tol = tol
-        self.random_state = random_state
-        self.n_threads = n_threads
-        self.progress = progress
+        self._store(locals())
 
 
 class FuzzyCMeans(_OneTable):
@@ -102,14 +85,4 @@ class FuzzyCMeans(_OneTable):
         n_threads: int | None = None,
         progress: Progress = "auto",
     ) -> None:
-        self.n_clusters = n_clusters
-        self.preset = preset
-        self.m = m
-        self.scale = scale
-        self.init = init
-        self.missing = missing
-        self.max_iter = max_iter
-        self.tol = tol
-        self.random_state = random_state
-        self.n_threads = n_threads
-        self.progress = progress
+        self._store(locals())

@@ -1,14 +1,12 @@
 """Draws a number against the iteration, or against the number of clusters."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from vsfcm._result import Result
+from vsfcm._results.result import Result
 from vsfcm.plot._style import as_result, axes
 
 
@@ -18,7 +16,8 @@ def convergence(result: Result, *, ax: Axes | None = None) -> Axes:
     ax, steps = axes(ax), result.n_iter
     ax.plot(np.arange(1, steps + 1), result.history, marker="o" if steps <= 50 else "", ms=4)
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
-    ax.ticklabel_format(axis="y", useOffset=False)
+    if ax.get_yscale() == "linear":
+        ax.ticklabel_format(axis="y", useOffset=False)
     ax.set(xlabel="iteration", ylabel="objective")
     outcome = "converged after" if result.converged else "stopped after"
     ax.set_title(f"{outcome} {steps} iteration{'s' * (steps != 1)}", size="medium")

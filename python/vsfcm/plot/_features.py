@@ -1,7 +1,5 @@
 """Draws what each feature means to each cluster."""
 
-from __future__ import annotations
-
 from itertools import accumulate
 
 import numpy as np
@@ -9,10 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from vsfcm._arguments import whole_number
-from vsfcm._result import Result
-from vsfcm._summary import feature_labels
-from vsfcm.plot._style import LITERAL, as_result, axes, cluster_colors, shortened
+from vsfcm._input.arguments import whole_number
+from vsfcm._results.result import Result
+from vsfcm.plot._style import LITERAL, as_result, as_text, axes, cluster_colors
 
 #: As many as have room for their names.
 _MOST_NAMED = 40
@@ -27,8 +24,8 @@ def weights(result: Result, *, max_features: int | None = 25, ax: Axes | None = 
     After `fit_multiview`, each weight is multiplied by its view's.
     """
     result = as_result(result)
-    shares = getattr(result, "_view_weights", [1.0])
-    values = result._feature_weights * np.repeat(shares, result._layout.widths)
+    shares = result._state.view_weights.tolist() or [1.0]
+    values = result._state.feature_weights * np.repeat(shares, result._state.layout.widths)
     shown = _leading(values, max_features)
     ax = axes(ax)
     _heat_map(ax, values[:, shown], "weight", "Blues", 0)
@@ -43,8 +40,11 @@ def profiles(result: Result, *, max_features: int | None = 25, ax: Axes | None =
     features, those that set each cluster apart most are shown; ``None`` shows all.
     """
     result = as_result(result)
-    shown = _leading(np.abs(result._contrasts), max_features)
-    values, meaning = result._contrasts[:, shown], "centre less the mean, in standard deviations"
+    shown = _leading(np.abs(result._state.contrasts), max_features)
+    values, meaning = (
+        result._state.contrasts[:, shown],
+        "centre less the mean, in standard deviations",
+    )
     ax = axes(ax)
     if len(values) > _MOST_LINES:
         _heat_map(ax, values, meaning, "RdBu_r", None)
@@ -89,9 +89,9 @@ def _heat_map(
 
 
 def _name_features(ax: Axes, result: Result, shown: NDArray[np.intp], chosen_as: str) -> None:
-    layout = result._layout
-    names, step = feature_labels(layout), 1 if len(shown) <= _MOST_NAMED else -(-len(shown) // 20)
-    labels = [shortened(names[k]) for k in shown[::step]]
+    layout = result._state.layout
+    names, step = layout.feature_labels(), 1 if len(shown) <= _MOST_NAMED else -(-len(shown) // 20)
+    labels = [as_text(names[k]) for k in shown[::step]]
     size = 9 if len(labels) <= 25 else 7
     ax.set_yticks(range(0, len(shown), step), labels, size=size, **LITERAL)
     for border in set(np.searchsorted(shown, list(accumulate(layout.widths)))) - {0, len(shown)}:

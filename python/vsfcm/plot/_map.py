@@ -1,8 +1,5 @@
 """Draws the rows on a plane, coloured by cluster."""
 
-from __future__ import annotations
-
-import warnings
 from typing import Any, Literal
 
 import numpy as np
@@ -10,20 +7,11 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from vsfcm import _core, metrics
-from vsfcm._arguments import whole_number
-from vsfcm._call import Call
-from vsfcm._result import Result
-from vsfcm._summary import feature_labels
-from vsfcm._warnings import ClippingWarning
-from vsfcm.plot._style import (
-    GRAY,
-    LITERAL,
-    as_result,
-    axes,
-    cluster_colors,
-    number_points,
-    shortened,
-)
+from vsfcm._calls.call import Call
+from vsfcm._calls.outputs import write
+from vsfcm._input.arguments import whole_number
+from vsfcm._results.result import Result
+from vsfcm.plot._style import GRAY, LITERAL, as_result, as_text, axes, cluster_colors, number_points
 
 #: A sample of a wide table has fewer rows, so that the projection stays quick.
 _MOST_CELLS = 10_000_000
@@ -58,29 +46,35 @@ def clusters(
     result = as_result(result)
     if projection not in ("auto", "pca", "sammon"):
         raise ValueError(f"projection must be 'auto', 'pca' or 'sammon', got {projection!r}")
-    layout, count = result._layout, len(result._centers)
+    layout, count = result._state.layout, len(result._state.centers)
     table, width = layout.conform(X), sum(layout.widths)
     labels = result.predict(layout.by_view(table.arrays))
     most = min(whole_number("max_points", max_points, 1), _MOST_CELLS // width + 1)
     drawn = _sample(labels, most)
     views, labels = [values[drawn] for values in table.arrays], labels[drawn]
-    with warnings.catch_warnings(action="ignore", category=ClippingWarning):
-        shares = result.predict_proba(layout.by_view(views)).astype(np.float64)
+    sample = layout.conform(layout.by_view(views))
+    shares = (
+        write(result._state.predictor, sample, call := Call(sample)).tables[0].astype(np.float64)
+    )
     top = shares[np.arange(len(labels)), labels]
 
-    as_given = width <= 2 and not result._predictor.stored()[1]["row_scalings"].any()
+    as_given = width <= 2 and not result._state.predictor.stored()[1]["row_scalings"].any()
     if projection == "auto" and as_given:
-        points, centers = np.hstack(views, dtype=np.float64), result._centers
-        names = [shortened(name) for name in feature_labels(layout)]
-        _core.fill_gaps(Call(table), points, shares, centers)
+        points, centers = np.hstack(views, dtype=np.float64), result._state.centers
+        names = [as_text(name) for name in layout.feature_labels()]
+        _core.fill_gaps(call, points, shares, centers)
         if width == 1:
             points, centers = np.c_[points, top], np.c_[centers, np.ones(count)]
             names.append("membership")
     else:
         rows, centers = result.scaled(layout.by_view(views)), result.scaled_centers
-        _core.fill_gaps(Call(table), rows, shares, centers)
-        project = _sammon if projection == "sammon" else _principal
-        points, centers, names = project(rows, centers)
+        _core.fill_gaps(call, rows, shares, centers)
+        both = np.pad(np.vstack([rows, centers]), [(0, 0), (0, 1)])
+        if projection == "sammon":
+            plane, names = metrics.sammon(both), ["Sammon axis 1", "Sammon axis 2"]
+        else:
+            plane, names = _principal(both, len(rows), call)
+        points, centers = plane[: len(rows)], plane[len(rows) :]
 
     ax = axes(ax)
     _draw(ax, points, labels, top, centers)
@@ -91,33 +85,24 @@ def clusters(
     return ax
 
 
-def _sample(labels: NDArray[np.int64], most: int) -> NDArray[np.intp]:
-    if len(labels) <= most:
-        return np.arange(len(labels))
-    sizes = np.maximum(np.bincount(labels + 1), 1)
-    least = min(_LEAST_PER_CLUSTER, most / len(sizes))
-    chances = np.maximum(most / len(labels), least / sizes)
-    return np.flatnonzero(np.random.default_rng(0).random(len(labels)) < chances[labels + 1])
+def _sample(labels: NDArray[np.int64], count: int) -> NDArray[np.intp]:
+    """About ``count`` rows, each cluster in proportion but none without a few."""
+    order, sizes = np.argsort(labels, kind="stable"), np.bincount(labels + 1)
+    least = min(_LEAST_PER_CLUSTER, max(count // int(np.count_nonzero(sizes)), 1))
+    drawn = [
+        rows[_core.spread_rows(len(rows), (max(len(rows) * count // len(labels), least), 0))]
+        for rows in np.split(order, np.cumsum(sizes)[:-1])
+    ]
+    return np.sort(np.concatenate(drawn))
 
 
-def _principal(rows: Points, centers: Points) -> tuple[Points, Points, list[str]]:
-    from sklearn.utils.extmath import randomized_svd
-
-    # Spare columns of zeros give a table of fewer than two features its second direction.
-    both = np.pad(np.vstack([rows, centers]), [(0, 0), (0, 2)])
-    both /= (size := np.abs(both).max() or 1.0)
-    both -= both[: max(len(rows), 1)].mean(axis=0)
-    fitted = both[: max(len(rows), 2)]
-    _, lengths, directions = randomized_svd(fitted, 2, n_iter=4, random_state=0, transpose=False)
-    shares = lengths**2 / (np.vdot(fitted, fitted) or 1.0)
-    places = both @ directions.T * (size if 1e-100 < size < 1e100 else 1.0)
+def _principal(points: Points, n_rows: int, call: Call) -> tuple[Points, list[str]]:
+    """On the components of the first ``n_rows`` points; the others are centres."""
+    points = points / (size := np.abs(points).max() or 1.0)
+    plane = _core.principal_plane(call, points, n_rows)
+    shares = plane[:n_rows].var(axis=0) / (points[:n_rows].var(axis=0).sum() or 1.0)
     names = [f"principal component {k} ({share:.0%})" for k, share in enumerate(shares, 1)]
-    return places[: len(rows)], places[len(rows) :], names
-
-
-def _sammon(rows: Points, centers: Points) -> tuple[Points, Points, list[str]]:
-    places = metrics.sammon(np.pad(np.vstack([rows, centers]), [(0, 0), (0, 1)]))
-    return places[: len(rows)], places[len(rows) :], ["Sammon axis 1", "Sammon axis 2"]
+    return plane * (size if 1e-100 < size < 1e100 else 1.0), names
 
 
 def _draw(
@@ -133,13 +118,6 @@ def _draw(
     if noise.any():
         ax.scatter(x[noise], y[noise], s=size, c="0.4", marker="x", linewidths=0.7, rasterized=many)
     area = 80 if count <= 10 else 35
-    ax.scatter(
-        centers[:, 0],
-        centers[:, 1],
-        s=area,
-        c=colors,
-        marker="P",
-        edgecolors="black",
-        linewidths=0.8,
-    )
+    x, y = centers.T
+    ax.scatter(x, y, s=area, c=colors, marker="P", edgecolors="black", linewidths=0.8)
     number_points(ax, centers)

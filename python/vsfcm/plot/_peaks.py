@@ -1,12 +1,10 @@
 """Draws the decision graph of density peaks."""
 
-from __future__ import annotations
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from vsfcm._density import Peaks
+from vsfcm._api.density import Peaks
 from vsfcm.plot._style import axes, cluster_colors, number_points
 
 #: Of rows that share a cell of a grid this fine, and so would hide each other, one is drawn.

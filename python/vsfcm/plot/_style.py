@@ -1,7 +1,5 @@
 """What the pictures share: axes, the clusters' colours, and users' text."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import matplotlib as mpl
@@ -10,13 +8,14 @@ from matplotlib.axes import Axes
 from matplotlib.patheffects import withStroke
 from numpy.typing import NDArray
 
-from vsfcm._result import Result
+from vsfcm._input.names import printable
+from vsfcm._results.result import Result
 
 GRAY = (0.8, 0.8, 0.8)
-#: Text properties under which ``$`` and ``_`` in a user's name mean nothing.
-LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+#: Text properties under which `as_text` is drawn as it was given.
+LITERAL: dict[str, Any] = {"parse_math": True, "usetex": False}
 
-_LONGEST_NAME = 30
+_MAX_NAME = 30
 _MOST_NUMBERED = 60
 #: About the share of the axes that a number covers.
 _NUMBER_SIZE = 0.03
@@ -72,7 +71,6 @@ def number_points(ax: Axes, points: NDArray[Any]) -> None:
             )
 
 
-def shortened(name: str) -> str:
-    """On one line, and cut in the middle, since long names often differ only at their ends."""
-    name, half = " ".join(name.split()), _LONGEST_NAME // 2
-    return name if len(name) <= _LONGEST_NAME else f"{name[:half]}…{name[1 - half :]}"
+def as_text(name: str) -> str:
+    """A user's name as text. Unlike a text property, an escape survives when ticks are rebuilt."""
+    return printable(name, _MAX_NAME).replace("$", r"\$")

@@ -45,7 +45,7 @@ impl Recipe {
         prior_rows_a_feature: 6.0,
         ridge: 1e-3,
         settled_step: 0.1,
- short_rows: 2500.0,
+        short_rows: 2500.0,
         max_components: 32,
         rows_a_component: 20.0,
         max_redundancy: 0.3,

@@ -1,0 +1,1 @@
+"""The public functions: fits, scans and density peaks."""

@@ -1,0 +1,1 @@
+"""Calls the core on arrays in memory: threads, progress, outputs and warnings."""

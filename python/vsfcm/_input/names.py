@@ -1,0 +1,63 @@
+"""Matches columns by their names, and rows by their index."""
+
+import math
+import reprlib
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+Names = tuple[Hashable, ...]
+
+
+def find_columns(names: Names, wanted: Names, argument: str) -> list[int]:
+    """Where each of the ``wanted`` names is among ``names``."""
+    names, wanted = _comparable(names), _comparable(wanted)
+    if names == wanted:
+        return list(range(len(names)))
+    counts, wanted_counts = Counter(names), Counter(wanted)
+    if lacking := [name for name in wanted if name not in counts]:
+        raise ValueError(
+            f"{argument} lacks the columns {_listed(lacking)}; it has {_listed(names)}. "
+            "A frame's columns are matched by name, an array's by position"
+        )
+    if repeated := [name for name, count in wanted_counts.items() if count * counts[name] > 1]:
+        raise ValueError(
+            f"the columns of {argument} cannot be matched by name, since {_listed(repeated)} "
+            "repeat; rename them, or pass exactly the fitted columns in their order"
+        )
+    places = {name: place for place, name in enumerate(names)}
+    return [places[name] for name in wanted]
+
+
+def refuse_misaligned(first: tuple[str, Any], second: tuple[str, Any]) -> None:
+    """Each is an argument's name and its pandas index; they are equally long."""
+    (argument, index), (other_argument, other) = first, second
+    if index.equals(other):
+        return
+    # `equals` also tells dtypes apart, such as int64 from Int64.
+    pairs = enumerate(zip(_comparable(index), _comparable(other), strict=True))
+    for row, (label, other_label) in pairs:
+        if label not in {other_label}:
+            raise ValueError(
+                f"{argument} and {other_argument} have different indexes: row {row} is "
+                f"{label!r:.60} in one and {other_label!r:.60} in the other. Align them with "
+                f"{other_argument}.loc[{argument}.index], or pair rows by position with "
+                f"{other_argument}.to_numpy()"
+            )
+
+
+def printable(name: str, max_length: int) -> str:
+    """Escaped, and cut in the middle, since long names often differ only at their ends."""
+    name, half = "".join(x if x.isprintable() else ascii(x)[1:-1] for x in name), max_length // 2
+    return name if len(name) <= max_length else f"{name[:half]}…{name[1 - half :]}"
+
+
+def _comparable(labels: Sequence[Hashable]) -> Names:
+    """Makes every NaN one object, which containers take as equal to itself."""
+    return tuple(math.nan if isinstance(x, float) and math.isnan(x) else x for x in labels)
+
+
+def _listed(names: Sequence[Hashable]) -> str:
+    shortener = reprlib.Repr()
+    shortener.maxlist, shortener.maxstring, shortener.maxother = 8, 80, 80
+    return shortener.repr(list(names))

@@ -1,0 +1,64 @@
+"""Reads numbers out of an array of Python objects, and names the first cell that is not one."""
+
+import sys
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+#: Few enough that Ctrl-C is heard between blocks, and a bad cell is soon found within one.
+_BLOCK_CELLS = 1 << 14
+#: NumPy would convert these, but they are not measurements.
+_NOT_NUMBERS = (str, bytes, np.complexfloating, np.datetime64, np.timedelta64)
+
+ADVICE = "every value must be a real number; drop or encode text, categories and dates"
+
+
+def parse_objects(
+    values: NDArray[Any], argument: str, names: Sequence[Hashable] | None = None
+) -> NDArray[np.float64]:
+    """``None`` and pandas' ``NA`` become NaN. ``names`` are the columns' in a message."""
+    if values.dtype.names is not None:
+        raise TypeError(
+            f"{argument} is a structured array; pass a data frame, or use "
+            "numpy.lib.recfunctions.structured_to_unstructured"
+        )
+    if values.ndim == 0:
+        raise TypeError(f"{argument} must be a table of numbers, got {values.item()!r:.60}")
+    if values.dtype.kind != "O" and values.size:
+        cell = int(np.argmax(values.imag != 0)) if values.dtype.kind == "c" else 0
+        raise _refusal(values, cell, argument, names)
+    numbers = np.empty(values.size)
+    for start in range(0, values.size, _BLOCK_CELLS):
+        block = values.flat[start : start + _BLOCK_CELLS]
+        if (parsed := _floats(block)) is None:
+            cell = next(k for k in range(len(block)) if _floats(block[k : k + 1]) is None)
+            raise _refusal(values, start + cell, argument, names)
+        numbers[start : start + _BLOCK_CELLS] = parsed
+    return numbers.reshape(values.shape)
+
+
+def _floats(cells: NDArray[np.object_]) -> NDArray[np.float64] | None:
+    types = set(map(type, cells.tolist()))
+    if any(issubclass(kind, _NOT_NUMBERS) for kind in types):
+        return None
+    gap = getattr(sys.modules.get("pandas"), "NA", None)
+    if gap is not None and type(gap) in types:
+        cells = cells.copy()
+        cells[np.array([cell is gap for cell in cells.tolist()])] = None
+    try:
+        return cells.astype(np.float64)
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
+def _refusal(
+    values: NDArray[Any], cell: int, argument: str, names: Sequence[Hashable] | None
+) -> TypeError:
+    place = np.unravel_index(cell, values.shape)
+    column = int(place[-1]) if values.ndim > 1 else 0
+    return TypeError(
+        f"column {column if names is None else names[column]!r} of {argument} holds "
+        f"{values[place]!r:.60} in row {place[0]}, but {ADVICE}"
+    )

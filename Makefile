@@ -9,7 +9,7 @@ DATA_OPTION := $(if $(DATA),--data $(DATA))
 export VIRTUAL_ENV := $(abspath $(VENV))
 export PYO3_PYTHON := $(VIRTUAL_ENV)/bin/python
 
-.PHONY: demo test lint bench bench-scale bench-kernels paper quality wheel develop
+.PHONY: demo test test-minimum lint bench bench-scale bench-kernels paper quality wheel develop
 .PRECIOUS: $(VENV)/has-%
 
 demo: develop
@@ -18,6 +18,13 @@ demo: develop
 test: develop $(VENV)/has-test
 	cargo test --quiet
 	$(BIN)/python -m pytest -q
+
+# uv installs each direct dependency at the lowest version that pyproject.toml allows.
+test-minimum: $(VENV)/has-minimum
+	$(BIN)/uv venv --quiet --clear $(VENV)/minimum
+	$(BIN)/uv pip install --quiet --python $(VENV)/minimum --resolution lowest-direct \
+		--requirements pyproject.toml --all-extras --group test .
+	$(VENV)/minimum/bin/python -m pytest -q
 
 # `cargo fmt` does not see the modules that `methods!` declares.
 lint: develop $(VENV)/has-lint $(VENV)/has-test

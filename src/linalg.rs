@@ -32,7 +32,7 @@ pub fn whitener(covariance: ArrayView2<f64>) -> Array2<f64> {
     if let Some(factor) = ridges.into_iter().find_map(factor) {
         factor.l_dirty().solve_lower_triangular_mut(&mut inverse);
     }
-    Array2::from_shape_fn((size, size), |place| inverse[place])
+    Array2::from_shape_fn((size, size), |index| inverse[index])
 }
 
 /// A symmetric matrix's eigenvalues, descending, and its eigenvectors as rows.

@@ -1,7 +1,7 @@
 """Ordinary tables on which an untuned clustering can go wrong without a word.
 
-Each kind gives ``X`` and ``y``, with -1 for rows that are not scored, and has the least ARI that the
-default must reach.
+Each kind gives ``X`` and ``y``, with -1 for rows that are not scored, and has the least ARI that
+the default must reach.
 """
 
 import numpy as np

@@ -23,7 +23,7 @@ def tilted(rng, d, size=300):
 
 
 def log_densities(result, rows):
-    """From the saved model: each cluster's size times its Student-t, of the cells that rows have."""
+    """From the saved model: each cluster's size times its Student-t, of the rows' own cells."""
     _, model = result._state.predictor.stored()
     c, k = model["centers"].shape
     nu, table = model["degrees_of_freedom"], np.empty((len(rows), c))

@@ -56,7 +56,7 @@ jobs:
         run: |
           python -m pip install pytest hypothesis
           python -m pytest -q tests/test_{kernels,methods,density,published_values}.py
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: dist-${{ matrix.runner }}
           path: dist/*.whl
@@ -81,15 +81,30 @@ jobs:
           python -m pip install "pip>=25.1"
           python -m pip install dist/*.tar.gz --group test
           python -m pytest -q
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: dist-sdist
           path: dist/*.tar.gz
           if-no-files-found: error
 
+  minimum-versions:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - name: Test with the oldest Rust and the oldest dependencies
+        run: |
+          rustup toolchain install 1.89 --profile minimal
+          RUSTUP_TOOLCHAIN=1.89 make test-minimum
+
   release:
     if: startsWith(github.ref, 'refs/tags/v')
-    needs: [wheel, sdist]
+    needs: [wheel, sdist, minimum-versions]
     runs-on: ubuntu-24.04
     permissions:
       contents: write
@@ -97,7 +112,7 @@ jobs:
       GH_TOKEN: ${{ github.token }}
       GH_REPO: ${{ github.repository }}
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           pattern: dist-*
           merge-multiple: true

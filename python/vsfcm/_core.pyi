@@ -56,18 +56,18 @@ def fit(
 def fit_blocks(
     shape: tuple[int, list[int], bool],
     count: int,
-    courier: Callable[[list[tuple[bytes, int, int]]], list[bytes]],
+    transport: Callable[[list[tuple[bytes, int, int]]], list[bytes]],
     request: _Request,
     call: _Call,
 ) -> Fit: ...
-def answer(
-    question: bytes,
+def respond(
+    request: bytes,
     views: list[NDArray[Any]],
     weights: NDArray[Any] | None,
     first_row: int,
     call: _Call,
 ) -> bytes: ...
-def merge_answers(answers: list[bytes]) -> bytes: ...
+def merge_responses(responses: list[bytes]) -> bytes: ...
 def keywords(multiview: bool) -> list[tuple[str, Any, str, str]]: ...
 def spread_rows(rows: int, sampling: _Sampling) -> NDArray[Any]: ...
 def principal_plane(call: _Call, x: NDArray[Any], fitted: int) -> NDArray[Any]: ...
@@ -84,7 +84,7 @@ def internal_indices(
     m: float,
     sampling: _Sampling,
 ) -> _Indices: ...
-def fill_gaps(
+def fill_missing(
     call: _Call, x: NDArray[Any], memberships: NDArray[Any], centers: NDArray[Any]
 ) -> list[int]: ...
 def completed_likelihood(

@@ -1,7 +1,7 @@
 """Indices that judge a clustering, and the Sammon map.
 
-``memberships`` has a row a sample and a column a cluster. What a row lacks of summing to 1 is the
-share of the noise. ``y`` and ``labels`` hold any hashable values; -1 is a label like any other.
+``memberships`` has a row per sample and a column per cluster. What a row lacks of summing to 1 is
+the noise's share. ``y`` and ``labels`` hold hashable values, not nulls; -1 is a label like others.
 """
 
 from numbers import Real
@@ -34,7 +34,7 @@ __all__ = [
 
 _SAMPLE_SIZE = 5000
 #: Matching classes to clusters takes up to cubic time, and cannot be interrupted.
-_MOST_MATCHING_CELLS = 4_000_000
+_MAX_MATCHING_CELLS = 4_000_000
 
 
 def evaluate(
@@ -206,10 +206,10 @@ def _classification_rate(classes: NDArray[np.int32], clusters: NDArray[np.int32]
             "both need a label for each row, and at least one"
         )
     shape = int(classes.max()) + 1, int(clusters.max()) + 1
-    if shape[0] * shape[1] > _MOST_MATCHING_CELLS:
+    if shape[0] * shape[1] > _MAX_MATCHING_CELLS:
         raise ValueError(
             f"y has {shape[0]} distinct values and labels {shape[1]}, but their product may be at "
-            f"most {_MOST_MATCHING_CELLS:,}; pass classes, not measurements or row names"
+            f"most {_MAX_MATCHING_CELLS:,}; pass classes, not measurements or row names"
         )
     cells = classes * shape[1] + clusters
     counts = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
@@ -223,9 +223,11 @@ def _scatter_indices(
         raise TypeError(f"m must be a finite number above 1, got {m!r}")
     table, shares = as_table(X), _as_memberships(memberships)
     given = as_table(centers, "centers", wanted=table.views[0].columns)
-    places = given.arrays[0].astype(np.float64)
+    positions = given.arrays[0].astype(np.float64)
     with Call(table, n_threads, progress=False) as call:
-        return _core.scatter_indices(call, table.arrays[0], shares.arrays[0], places, as_float(m))
+        return _core.scatter_indices(
+            call, table.arrays[0], shares.arrays[0], positions, as_float(m)
+        )
 
 
 def _partition_indices(memberships: object, n_threads: int | None) -> "_core._Indices":

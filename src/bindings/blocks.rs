@@ -1,4 +1,4 @@
-//! A fit over blocks that Python fetches answers from, and the blocks' own side of it.
+//! A fit over blocks that Python fetches responses from, and the blocks' own side of it.
 
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
@@ -9,21 +9,21 @@ use super::call::run;
 use super::fit::{Fit, Request, fit_source};
 use crate::Error;
 use crate::data::Shape;
-use crate::fuzzy::{self, Blocks, Errand};
+use crate::fuzzy::{self, Blocks, Task};
 
-/// `courier` takes a list of `(question, first block, end block)` and returns a list of answers.
+/// `transport` takes a list of `(request, first block, end block)` and returns a list of responses.
 #[pyfunction]
 fn fit_blocks<'py>(
     shape: (usize, Vec<usize>, bool),
     count: usize,
-    courier: Py<PyAny>,
+    transport: Py<PyAny>,
     request: Request<'py>,
     call: &Bound<'py, PyAny>,
 ) -> PyResult<Fit> {
     let (rows, widths, single_precision) = shape;
-    let carry = |errands: Vec<Errand>| {
-        let errands = errands.into_iter().map(|(question, to)| (question, to.start, to.end));
-        Python::try_attach(|py| courier.call1(py, (errands.collect::<Vec<_>>(),))?.extract(py))
+    let carry = |tasks: Vec<Task>| {
+        let tasks = tasks.into_iter().map(|(request, to)| (request, to.start, to.end));
+        Python::try_attach(|py| transport.call1(py, (tasks.collect::<Vec<_>>(),))?.extract(py))
             .ok_or(Error::Stopped)?
             .map_err(|exception: PyErr| Error::Foreign(exception.into()))
     };
@@ -31,8 +31,8 @@ fn fit_blocks<'py>(
 }
 
 #[pyfunction]
-fn answer<'py>(
-    question: &[u8],
+fn respond<'py>(
+    request: &[u8],
     views: Vec<Bound<'py, PyAny>>,
     weights: Option<PyReadonlyArray1<'py, f64>>,
     first_row: usize,
@@ -42,16 +42,16 @@ fn answer<'py>(
     let mut table = arrays.table()?;
     table.first_row = first_row;
     let weights = weights.as_ref().map(|weights| weights.as_slice()).transpose()?;
-    run(call, |runtime| fuzzy::answer(question, table, weights, runtime))
+    run(call, |runtime| fuzzy::respond(request, table, weights, runtime))
 }
 
 #[pyfunction]
-fn merge_answers(py: Python<'_>, answers: Vec<PyBackedBytes>) -> PyResult<Vec<u8>> {
-    Ok(py.detach(|| fuzzy::merge_answers(&answers))?)
+fn merge_responses(py: Python<'_>, responses: Vec<PyBackedBytes>) -> PyResult<Vec<u8>> {
+    Ok(py.detach(|| fuzzy::merge_responses(&responses))?)
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(fit_blocks, module)?)?;
-    module.add_function(wrap_pyfunction!(answer, module)?)?;
-    module.add_function(wrap_pyfunction!(merge_answers, module)?)
+    module.add_function(wrap_pyfunction!(respond, module)?)?;
+    module.add_function(wrap_pyfunction!(merge_responses, module)?)
 }

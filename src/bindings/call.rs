@@ -38,8 +38,8 @@ pub fn run<T: Send>(
     match (raised.into_inner(), result) {
         (Some(exception), _) => Err(exception),
         (None, Err(Error::Input { row, column, problem })) => {
-            let place = call.call_method1("locate", (row, column))?;
-            Err(PyValueError::new_err(format!("{place} {problem}")))
+            let location = call.call_method1("locate", (row, column))?;
+            Err(PyValueError::new_err(format!("{location} {problem}")))
         }
         (None, result) => Ok(result?),
     }

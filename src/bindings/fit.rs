@@ -73,7 +73,7 @@ pub fn fit_source(
         history: fit.history.into_pyarray(py).unbind(),
         converged: fit.converged,
         safer_m: fit.safer_m,
-        clipped: clipped(&fit.findings),
+        clipped: clipped(&fit.diagnostics),
         parameters: parameters.unbind(),
     })
 }

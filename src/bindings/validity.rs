@@ -102,14 +102,14 @@ fn internal_indices(
 }
 
 #[pyfunction]
-fn fill_gaps(
+fn fill_missing(
     call: &Object,
     mut x: PyReadwriteArray2<f64>,
     memberships: Object,
     centers: PyReadonlyArray2<f64>,
 ) -> PyResult<Vec<usize>> {
     let (x, centers) = (x.as_array_mut(), centers.as_array());
-    with_view(memberships, |u| run(call, |runtime| validity::fill_gaps(x, u, centers, runtime)))
+    with_view(memberships, |u| run(call, |runtime| validity::fill_missing(x, u, centers, runtime)))
 }
 
 /// Overwrites `x`.
@@ -161,10 +161,10 @@ fn sammon<'py>(
     max_iter: usize,
     sampling: Sampling,
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
-    let places = with_view(x, |x| {
+    let positions = with_view(x, |x| {
         run(call, |runtime| validity::sammon(Points::new(x, runtime)?, max_iter, sampling, runtime))
     })?;
-    Ok(Array2::from(places).into_pyarray(call.py()))
+    Ok(Array2::from(positions).into_pyarray(call.py()))
 }
 
 /// See [`validity::principal_plane`].
@@ -191,7 +191,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(internal_indices, module)?)?;
     module.add_function(wrap_pyfunction!(principal_plane, module)?)?;
     module.add_function(wrap_pyfunction!(spread_rows, module)?)?;
-    module.add_function(wrap_pyfunction!(fill_gaps, module)?)?;
+    module.add_function(wrap_pyfunction!(fill_missing, module)?)?;
     module.add_function(wrap_pyfunction!(fuzzy_silhouette, module)?)?;
     module.add_function(wrap_pyfunction!(extended_adjusted_rand, module)?)?;
     module.add_function(wrap_pyfunction!(sammon, module)?)

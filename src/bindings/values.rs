@@ -1,11 +1,11 @@
-//! Converts keywords and findings between Python and the core.
+//! Converts keywords and diagnostics between Python and the core.
 
 use numpy::{IntoPyArray, PyArray2, PyArrayMethods};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
 
-use crate::data::Findings;
+use crate::data::Diagnostics;
 use crate::fit::keywords::declarations;
 use crate::methods::keyword::Declaration;
 use crate::methods::{Parameters, Value};
@@ -13,9 +13,9 @@ use crate::methods::{Parameters, Value};
 /// How many cells were clipped, and the row, column and value of the first few.
 pub type Clipped = (usize, Vec<(usize, usize, f64)>);
 
-pub fn clipped(findings: &Findings) -> Clipped {
-    let cells = findings.first_clipped.iter().map(|cell| (cell.row, cell.column, cell.value));
-    (findings.clipped, cells.collect())
+pub fn clipped(diagnostics: &Diagnostics) -> Clipped {
+    let cells = diagnostics.first_clipped.iter().map(|cell| (cell.row, cell.column, cell.value));
+    (diagnostics.clipped, cells.collect())
 }
 
 pub fn parameters(keywords: &Bound<'_, PyDict>) -> PyResult<Parameters> {
@@ -25,12 +25,11 @@ pub fn parameters(keywords: &Bound<'_, PyDict>) -> PyResult<Parameters> {
     keywords.iter().map(read).collect()
 }
 
-/// Each keyword's name, default, range and help.
+/// A keyword's name, default, range and help.
+type Declared<'py> = (&'static str, Bound<'py, PyAny>, String, &'static str);
+
 #[pyfunction]
-pub fn keywords(
-    py: Python<'_>,
-    multiview: bool,
-) -> PyResult<Vec<(&str, Bound<'_, PyAny>, String, &str)>> {
+pub fn keywords(py: Python<'_>, multiview: bool) -> PyResult<Vec<Declared<'_>>> {
     let convert = |Declaration { name, default, range, help }| {
         Ok((name, to_python(py, default)?, range, help))
     };

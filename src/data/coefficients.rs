@@ -5,14 +5,14 @@ use crate::simd::{Lanes, Real, Simd, power_of_two_below};
 
 /// Where in a row some lanes lie.
 #[derive(Clone, Copy)]
-pub(super) enum Place {
+pub(super) enum LaneColumns {
     /// Every lane is in this column.
     In(usize),
     /// The lanes are this column and those after it.
     From(usize),
 }
 
-impl Place {
+impl LaneColumns {
     #[inline(always)]
     fn of<S: Simd, F: Real>(self, simd: S, values: &[F]) -> Lanes<S, F> {
         match self {
@@ -66,27 +66,34 @@ impl<F: Real> Coefficients<F> {
         self.bounds.is_none() && self.curves.is_empty() && self.lines.is_none()
     }
 
-    /// Whether a value may be infinite, outlying, clipped or too low for its logarithm; or with `gaps`, NaN.
+    /// Whether a value may be infinite, outlying, clipped or too low for its logarithm; or with
+    /// `missing`, NaN.
     #[inline(always)]
-    pub fn suspect<S: Simd>(&self, simd: S, x: Lanes<S, F>, place: Place, gaps: bool) -> bool {
+    pub fn suspect<S: Simd>(
+        &self,
+        simd: S,
+        x: Lanes<S, F>,
+        columns: LaneColumns,
+        missing: bool,
+    ) -> bool {
         let (low, high) = match &self.ordinary {
-            Some([low, high]) => (place.of(simd, low), place.of(simd, high)),
+            Some([low, high]) => (columns.of(simd, low), columns.of(simd, high)),
             None => (x.like(f64::NEG_INFINITY), x.like(f64::INFINITY)),
         };
-        if gaps { (!(low.lt(x) & x.lt(high))).any() } else { (x.le(low) | high.le(x)).any() }
+        if missing { (!(low.lt(x) & x.lt(high))).any() } else { (x.le(low) | high.le(x)).any() }
     }
 
     #[inline(always)]
-    pub fn scale<S: Simd>(&self, simd: S, mut x: Lanes<S, F>, place: Place) -> Lanes<S, F> {
+    pub fn scale<S: Simd>(&self, simd: S, mut x: Lanes<S, F>, columns: LaneColumns) -> Lanes<S, F> {
         if let Some([low, high]) = &self.bounds {
-            let (low, high) = (place.of(simd, low), place.of(simd, high));
+            let (low, high) = (columns.of(simd, low), columns.of(simd, high));
             x = x.lt(low).select(low, high.lt(x).select(high, x));
         }
         for (kind, [shift, width]) in &self.curves {
-            let width = place.of(simd, width);
+            let width = columns.of(simd, width);
             let curved = x.like(0.0).lt(width);
             if curved.any() {
-                let ratio = (x - place.of(simd, shift)) / width;
+                let ratio = (x - columns.of(simd, shift)) / width;
                 x = curved.select(
                     if *kind == CurveKind::Log1p { ratio.ln_1p() } else { ratio.asinh() },
                     x,
@@ -94,7 +101,8 @@ impl<F: Real> Coefficients<F> {
             }
         }
         if let Some([shrink, shift, stretch]) = &self.lines {
-            x = x.mul_add(place.of(simd, shrink), place.of(simd, shift)) * place.of(simd, stretch);
+            x = x.mul_add(columns.of(simd, shrink), columns.of(simd, shift))
+                * columns.of(simd, stretch);
         }
         x
     }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::simd::sweep::{Product, SeenProduct, Term, sweep, sweep_along};
 use crate::simd::{Lanes, Level, Line, Real, Simd, has_many_registers, steps, with_simd};
 
-/// Sweeps over a row's gaps, each of which fills them from the row's components so far.
+/// Sweeps over a row's missing values, each of which fills them from the row's components so far.
 const FILLING_ROUNDS: usize = 4;
 /// Columns taken at a time, so that their lines stay in cache while the axes pass.
 const SPAN: usize = 128;
@@ -39,27 +39,27 @@ impl FeatureMap {
 }
 
 impl<F: Real> Projection<F> {
-    /// Writes a line for each axis. Only a row without any value gets gaps.
+    /// Writes a line for each axis. Only a row without any value gets missing values.
     pub fn of_panel(&self, level: Level, panel: &[Line<F>], out: &mut [Line<F>]) {
         let panel = &panel[..self.columns];
         with_simd!(level, simd => for step in 0..steps(simd) {
-            let mut gaps = Vec::new();
+            let mut missing = Vec::new();
             for (k, line) in panel.iter().enumerate() {
                 let x = Lanes::load(simd, line, step);
                 if x.is_nan().any() {
-                    gaps.push((k, x.like(0.0)));
+                    missing.push((k, x.like(0.0)));
                 }
             }
-            if gaps.is_empty() {
+            if missing.is_empty() {
                 self.multiply::<_, Product>(simd, panel, step, out);
             } else {
                 self.multiply::<_, SeenProduct>(simd, panel, step, out);
-                self.fill(simd, panel, step, &mut gaps, out);
+                self.fill(simd, panel, step, &mut missing, out);
             }
         });
     }
 
-    /// Writes one `lane`, from a row without gaps.
+    /// Writes one `lane`, from a row without missing values.
     pub(super) fn of_row(&self, level: Level, row: &[F], lane: usize, out: &mut [Line<F>]) {
         with_simd!(level, simd => for (line, axis) in out.iter_mut().zip(self.axes.chunks(self.columns)) {
             line[lane] = F::of(sweep_along::<_, F, Product>(simd, row, axis, axis));
@@ -109,19 +109,19 @@ impl<F: Real> Projection<F> {
     }
 
     /// Moves the components towards those that fit the row's other cells best (Gauss-Seidel).
-    /// `gaps` has each column with any gap, and what fills it so far.
+    /// `missing` has each column with any missing value, and what fills it so far.
     #[inline(always)]
     fn fill<S: Simd>(
         &self,
         simd: S,
         panel: &[Line<F>],
         step: usize,
-        gaps: &mut [(usize, Lanes<S, F>)],
+        missing: &mut [(usize, Lanes<S, F>)],
         out: &mut [Line<F>],
     ) {
         let zero = Lanes::of(simd, 0.0);
         for _ in 0..FILLING_ROUNDS {
-            for (k, filling) in gaps.iter_mut() {
+            for (k, filling) in missing.iter_mut() {
                 let loadings = self.axes[*k..].iter().step_by(self.columns);
                 let mut fitted = zero;
                 for (line, &loading) in out.iter().zip(loadings.clone()) {
@@ -135,7 +135,7 @@ impl<F: Real> Projection<F> {
                 }
             }
         }
-        if gaps.len() == panel.len() {
+        if missing.len() == panel.len() {
             let mut empty = zero.le(zero);
             for line in panel {
                 empty = empty & Lanes::load(simd, line, step).is_nan();

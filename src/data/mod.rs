@@ -1,10 +1,10 @@
 //! The input: where it lies, how it is scaled, and how it reaches the kernels in tiles.
 
 mod coefficients;
+mod diagnostics;
 mod encoded;
 mod feature_map;
 mod filler;
-mod findings;
 mod memory;
 mod reader;
 mod row_scaling;
@@ -18,13 +18,13 @@ mod statistics;
 mod table;
 mod view;
 
+pub use diagnostics::Diagnostics;
 pub use encoded::Encoded;
 pub use feature_map::{FeatureMap, Projection};
 pub use filler::Filler;
-pub use findings::Findings;
 pub use memory::{Lines, filled, reserved, zeros};
 pub use reader::{Reader, Tile};
-pub use rows::{MOST_PANELS, Rows, Work};
+pub use rows::{MAX_PANELS, Rows, Work};
 pub use sample::{Draw, Sample, spread_rows};
 pub use scaler::Scaler;
 pub use scaling::{Column, Curve, CurveKind, RowScaling, Scaling, ViewScaling};

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use super::rows::panel_rows;
-use super::{Filler, Findings, Rows, Scratch, Work};
+use super::{Diagnostics, Filler, Rows, Scratch, Work};
 use crate::error::Result;
 use crate::runtime::{Runtime, even_ranges};
 use crate::simd::{Ahead, Level, Line, Real};
@@ -19,7 +19,7 @@ pub struct Tile<'a, F> {
     /// Lines from one panel to the next.
     pub stride: usize,
     pub lines: &'a [Line<F>],
-    /// One line a panel, in units of [`super::Table::weight_unit`].
+    /// One line per panel, in units of [`super::Table::weight_unit`].
     pub weights: &'a [Line<F>],
     /// Over the next tile.
     pub ahead: Cell<Ahead>,
@@ -74,13 +74,13 @@ impl<'r, 'a, F: Real> Reader<'r, 'a, F> {
         self.weights.len()
     }
 
-    /// Visits the tiles of one of [`Rows::chunks`]. `findings` hears only of rows that are not
+    /// Visits the tiles of one of [`Rows::chunks`]. `diagnostics` hears only of rows that are not
     /// packed; packed ones have been read before.
     pub fn visit(
         &mut self,
         chunk: Range<usize>,
         runtime: &Runtime,
-        mut findings: Option<&mut Findings>,
+        mut diagnostics: Option<&mut Diagnostics>,
         mut visitor: impl FnMut(&Tile<F>),
     ) -> Result<()> {
         let (panels, width) = (chunk.len().div_ceil(F::ROWS), self.rows.width());
@@ -99,7 +99,7 @@ impl<'r, 'a, F: Real> Reader<'r, 'a, F> {
                     Supply::Packed(_) => _ = self.rows.table.gather_weights(rows, weights),
                     Supply::Filled(filler, lines) => {
                         let panel = &mut lines[index * stride..];
-                        filler.panel(rows, panel, weights, findings.as_deref_mut());
+                        filler.panel(rows, panel, weights, diagnostics.as_deref_mut());
                     }
                 }
             }

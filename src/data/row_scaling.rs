@@ -1,6 +1,7 @@
 //! Scales each row by its own length, or by its own mean and deviation.
 //!
-//! Gaps stay gaps, and the cells that a row has stand in for them. A flat row becomes zeros.
+//! Missing values stay missing, and the cells that a row has stand in for them. A flat row becomes
+//! zeros.
 
 use super::RowScaling;
 use crate::simd::{Lanes, Level, Line, Real, Simd, steps, with_simd};

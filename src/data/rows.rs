@@ -11,8 +11,8 @@ use crate::simd::{Line, Real};
 /// A packed copy this small is always worth keeping.
 const SMALL_COPY: usize = 48 << 20;
 /// More panels a tile spread the cost of summing across lanes, until the tile outgrows the cache.
-pub const MOST_PANELS: usize = 8;
-const MOST_TILE_LINES: usize = 1 << 12;
+pub const MAX_PANELS: usize = 8;
+const MAX_TILE_LINES: usize = 1 << 12;
 const MAX_SINGLE_ROWS: usize = 3;
 const MIN_SINGLE_WIDTH: usize = 128;
 
@@ -32,7 +32,7 @@ pub struct Work {
     /// Values that it keeps beside the row.
     pub scratch: usize,
     /// Panels that it wants in a tile, even if they outgrow the cache.
-    pub least_panels: usize,
+    pub min_panels: usize,
     /// How often it ticks [`super::Tile::ahead`] for a panel.
     pub ticks: usize,
 }
@@ -94,7 +94,7 @@ impl<'a> Rows<'a> {
     ) -> impl ExactSizeIterator<Item = Range<usize>> + Send + use<F> {
         let (rows, panels) = (self.table.shape.rows, self.table.shape.rows.div_ceil(F::ROWS));
         // Each chunk has sums of its own to set up and merge, so it should hold a full tile.
-        let tiles = panels.div_ceil(MOST_PANELS).max(2);
+        let tiles = panels.div_ceil(MAX_PANELS).max(2);
         let projecting = self.scaler.features.axes().filter(|_| self.packed.get().is_none());
         let cost = work.cost + projecting.map_or(0, |axes| axes.len());
         let count = chunks(panels, cost.saturating_mul(F::ROWS)).len().min(tiles);
@@ -104,8 +104,8 @@ impl<'a> Rows<'a> {
     }
 
     pub(super) fn tile_panels(&self, work: Work) -> usize {
-        let cached = MOST_TILE_LINES / (self.stride() + work.scratch);
-        cached.max(work.least_panels).clamp(1, MOST_PANELS)
+        let cached = MAX_TILE_LINES / (self.stride() + work.scratch);
+        cached.max(work.min_panels).clamp(1, MAX_PANELS)
     }
 
     pub(super) fn packed<F: Real>(&self) -> Option<&[Line<F>]> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::{Array2, Axis};
 use serde::{Deserialize, Serialize};
 
-use super::{Filler, Findings, Rows, zeros};
+use super::{Diagnostics, Filler, Rows, zeros};
 use crate::error::Result;
 use crate::runtime::{Runtime, chunks, even_ranges};
 
@@ -47,11 +47,11 @@ impl Sample {
         self.rows.append(Axis(0), other.rows.view()).expect("samples of one source");
     }
 
-    pub fn select(&self, places: &[usize]) -> Self {
+    pub fn select(&self, slots: &[usize]) -> Self {
         Self {
-            indices: places.iter().map(|&place| self.indices[place]).collect(),
-            rows: self.rows.select(Axis(0), places),
-            weights: places.iter().map(|&place| self.weights[place]).collect(),
+            indices: slots.iter().map(|&slot| self.indices[slot]).collect(),
+            rows: self.rows.select(Axis(0), slots),
+            weights: slots.iter().map(|&slot| self.weights[slot]).collect(),
         }
     }
 
@@ -65,7 +65,7 @@ impl Sample {
         self.select(&rng.choose_multiple(0..self.weights.len(), count))
     }
 
-    /// Puts the column's mean, which is zero once scaled, in each gap.
+    /// Puts the column's mean, which is zero once scaled, in each missing value.
     pub fn filled(mut self) -> Self {
         self.rows.mapv_inplace(|value| if value.is_nan() { 0.0 } else { value });
         self
@@ -97,30 +97,30 @@ impl Rows<'_> {
 
     /// The given rows, with their own weights.
     pub fn pick(&self, indices: Vec<usize>, runtime: &Runtime) -> Result<Sample> {
-        let rows = self.copy(indices.len(), |place| indices[place], None, runtime)?;
+        let rows = self.copy(indices.len(), |slot| indices[slot], None, runtime)?;
         let weights = indices.iter().map(|&row| self.table.weight_of(row)).collect();
         let indices = indices.into_iter().map(|row| self.table.first_row + row).collect();
         Ok(Sample { indices, rows, weights })
     }
 
-    /// `count` rows, each from `row_at` its place.
+    /// `count` rows, each from `row_at` its index.
     pub fn copy(
         &self,
         count: usize,
         row_at: impl Fn(usize) -> usize + Sync,
-        mut findings: Option<&mut Findings>,
+        mut diagnostics: Option<&mut Diagnostics>,
         runtime: &Runtime,
     ) -> Result<Array2<f64>> {
-        let (width, inspects) = (self.scaler().live_width(), findings.is_some());
+        let (width, inspects) = (self.scaler().live_width(), diagnostics.is_some());
         let mut rows = zeros(count, width)?;
         let mut rest = rows.as_slice_mut().expect("a new array is contiguous");
-        let tasks = chunks(count, 16 * (width + 16)).map(|places| {
-            (rest.split_off_mut(..places.len() * width).expect("room for every row"), places)
+        let tasks = chunks(count, 16 * (width + 16)).map(|slots| {
+            (rest.split_off_mut(..slots.len() * width).expect("room for every row"), slots)
         });
-        let copy = |filler: &mut Filler<f64>, (out, places): (&mut [f64], Range<usize>)| {
-            let mut found = inspects.then(Findings::default);
-            for (index, place) in places.enumerate() {
-                let row = filler.row(row_at(place), found.as_mut());
+        let copy = |filler: &mut Filler<f64>, (out, slots): (&mut [f64], Range<usize>)| {
+            let mut found = inspects.then(Diagnostics::default);
+            for (index, slot) in slots.enumerate() {
+                let row = filler.row(row_at(slot), found.as_mut());
                 out[index * width..][..width].copy_from_slice(row);
             }
             Ok(found)
@@ -130,7 +130,10 @@ impl Rows<'_> {
             || Ok(Filler::new(self, runtime.level)),
             copy,
             |found| {
-                findings.iter_mut().zip(found).for_each(|(findings, found)| findings.merge(found));
+                diagnostics
+                    .iter_mut()
+                    .zip(found)
+                    .for_each(|(diagnostics, found)| diagnostics.merge(found));
             },
         )?;
         Ok(rows)

@@ -2,12 +2,12 @@
 
 use std::ops::{Deref, Range};
 
-use super::coefficients::{Coefficients, Place};
+use super::coefficients::{Coefficients, LaneColumns};
 use super::{Projection, RowScaling, Scaling};
 use crate::simd::{Lanes, Level, Line, PerFloat, Real, steps, with_simd};
 
 /// A row may have one slip, or one in this many of its cells.
-const CELLS_A_SLIP: usize = 4;
+const CELLS_PER_SLIP: usize = 4;
 
 /// A scaling that is ready for use. For a single wide row, getting ready is most of the work.
 #[derive(Debug)]
@@ -48,8 +48,8 @@ impl Scaler {
     }
 
     /// Whether a tile may hold NaN.
-    pub fn may_have_gaps(&self) -> bool {
-        self.gaps || self.is_fenced
+    pub fn may_have_missing(&self) -> bool {
+        self.missing || self.is_fenced
     }
 
     pub(super) fn projection<F: Real>(&self) -> Option<&Projection<F>> {
@@ -57,11 +57,11 @@ impl Scaler {
         self.projection.get::<F, _>(|| self.features.projection()).as_ref()
     }
 
-    /// Whether `outlying` cells of a row are slips, given a way to count the row's gaps. Many
-    /// make it a far row instead.
-    pub(super) fn are_slips(&self, outlying: usize, is_gap: impl Fn(usize) -> bool) -> bool {
-        let seen = self.live.iter().filter(|&&column| !is_gap(column)).count();
-        outlying < seen && outlying <= (seen / CELLS_A_SLIP).max(1)
+    /// Whether `outlying` cells of a row are slips, given a way to count the row's missing values.
+    /// Many make it a far row instead.
+    pub(super) fn are_slips(&self, outlying: usize, is_missing: impl Fn(usize) -> bool) -> bool {
+        let seen = self.live.iter().filter(|&&column| !is_missing(column)).count();
+        outlying < seen && outlying <= (seen / CELLS_PER_SLIP).max(1)
     }
 
     pub(super) fn typed<F: Real>(&self, level: Level) -> Typed<'_, F> {
@@ -79,12 +79,12 @@ pub(super) struct Typed<'a, F> {
 
 impl<F: Real> Typed<'_, F> {
     /// The columns that need a closer look; see [`Coefficients::suspect`].
-    pub fn suspects_in_panel(&self, panel: &[Line<F>], gaps: bool) -> Vec<usize> {
+    pub fn suspects_in_panel(&self, panel: &[Line<F>], missing: bool) -> Vec<usize> {
         let mut suspects = Vec::new();
         with_simd!(self.level, simd => for (column, line) in panel.iter().enumerate() {
             for step in 0..steps(simd) {
                 let x = Lanes::load(simd, line, step);
-                if self.coefficients.suspect(simd, x, Place::In(column), gaps) {
+                if self.coefficients.suspect(simd, x, LaneColumns::In(column), missing) {
                     suspects.push(column);
                     break;
                 }
@@ -93,13 +93,13 @@ impl<F: Real> Typed<'_, F> {
         suspects
     }
 
-    pub fn suspects_in_row(&self, row: &[F], gaps: bool) -> Vec<usize> {
+    pub fn suspects_in_row(&self, row: &[F], missing: bool) -> Vec<usize> {
         let mut suspects = Vec::new();
         with_simd!(self.level, simd => {
             let length = F::ROWS / steps(simd);
             for first in (0..row.len()).step_by(length) {
                 let x = Lanes::from_slice(simd, &row[first..]);
-                if self.coefficients.suspect(simd, x, Place::From(first), gaps) {
+                if self.coefficients.suspect(simd, x, LaneColumns::From(first), missing) {
                     suspects.extend(first..self.scaler.columns.len().min(first + length));
                 }
             }
@@ -120,7 +120,7 @@ impl<F: Real> Typed<'_, F> {
         with_simd!(level, simd => for (k, &column) in scaler.live.iter().enumerate() {
             for step in 0..steps(simd) {
                 let x = Lanes::load(simd, &panel[column], step);
-                let mut x = coefficients.scale(simd, x, Place::In(column));
+                let mut x = coefficients.scale(simd, x, LaneColumns::In(column));
                 if let Some(weights) = absent {
                     x = x.like(0.0).lt(Lanes::load(simd, weights, step)).keep(x);
                 }
@@ -137,7 +137,7 @@ impl<F: Real> Typed<'_, F> {
         }
         with_simd!(level, simd => for first in (0..row.len()).step_by(F::ROWS / steps(simd)) {
             let x = Lanes::from_slice(simd, &row[first..]);
-            coefficients.scale(simd, x, Place::From(first)).to_slice(&mut row[first..]);
+            coefficients.scale(simd, x, LaneColumns::From(first)).to_slice(&mut row[first..]);
         });
         if scaler.live_width() < scaler.columns.len() {
             scaler.live.iter().enumerate().for_each(|(k, &column)| row[k] = row[column]);

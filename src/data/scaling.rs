@@ -1,7 +1,8 @@
 //! Describes the map from the input's units to the kernels' space.
 //!
-//! A row is scaled within its view, and its slips become gaps. Each value is then clipped, curved,
-//! centred and divided, which gives the scaled columns. A [`FeatureMap`] takes those to the tiles.
+//! A row is scaled within its view, and its slips become missing values. Each value is then
+//! clipped, curved, centred and divided, which gives the scaled columns. A [`FeatureMap`] takes
+//! those to the tiles.
 
 use std::ops::Range;
 
@@ -41,7 +42,8 @@ pub struct Curve {
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Column {
-    /// A value outside these is outlying. If few of its row's are, it is a slip, and counts as a gap.
+    /// A value outside these is outlying. If few of its row's are, it is a slip, and counts as a
+    /// missing value.
     pub fences: [f64; 2],
     /// Other values are clipped to `low..=high`.
     pub low: f64,
@@ -131,7 +133,7 @@ pub struct Scaling {
     /// to. A power of two that keeps squares from overflowing or vanishing.
     pub magnitude: f64,
     /// Whether NaN marks a cell to be skipped.
-    pub gaps: bool,
+    pub missing: bool,
     pub features: FeatureMap,
 }
 
@@ -140,7 +142,7 @@ impl Scaling {
         let views: Vec<_> =
             widths.into_iter().map(|width| ViewScaling { width, rows: None }).collect();
         let columns = vec![Column::UNCHANGED; views.iter().map(|view| view.width).sum()];
-        Self { views, columns, magnitude: 1.0, gaps: false, features: FeatureMap::Columns }
+        Self { views, columns, magnitude: 1.0, missing: false, features: FeatureMap::Columns }
     }
 
     /// Each view's columns in the input.

@@ -10,8 +10,8 @@ use crate::error::Result;
 use crate::simd::{Line, Real};
 
 /// A thread keeps this many buffers, of two megabytes in all.
-const MOST_KEPT: usize = 8;
-const MOST_KEPT_LINES: usize = 1 << 13;
+const MAX_KEPT: usize = 8;
+const MAX_KEPT_LINES: usize = 1 << 13;
 
 thread_local!(static SPARE: RefCell<Vec<Lines>> = const { RefCell::new(Vec::new()) });
 
@@ -28,8 +28,8 @@ impl<F> Scratch<F> {
             return Ok(Self { lines: Lines::Heap(Vec::new()), count, float: PhantomData });
         }
         let kept = SPARE.with_borrow_mut(|spare| {
-            let place = spare.iter().rposition(|lines| lines.count() >= count)?;
-            Some(spare.remove(place))
+            let index = spare.iter().rposition(|lines| lines.count() >= count)?;
+            Some(spare.remove(index))
         });
         let lines = kept.map_or_else(|| Lines::new(count), Ok)?;
         Ok(Self { lines, count, float: PhantomData })
@@ -46,13 +46,13 @@ impl<F: Real> Scratch<F> {
 
 impl<F> Drop for Scratch<F> {
     fn drop(&mut self) {
-        if (1..MOST_KEPT_LINES).contains(&self.lines.count()) {
+        if (1..MAX_KEPT_LINES).contains(&self.lines.count()) {
             SPARE.with_borrow_mut(|spare| {
                 // Longest first, so that the last one that is long enough wastes least.
-                let place = spare.partition_point(|lines| lines.count() > self.lines.count());
-                spare.insert(place, std::mem::replace(&mut self.lines, Lines::Heap(Vec::new())));
-                spare.truncate(MOST_KEPT);
-                while spare.iter().map(Lines::count).sum::<usize>() > MOST_KEPT_LINES {
+                let index = spare.partition_point(|lines| lines.count() > self.lines.count());
+                spare.insert(index, std::mem::replace(&mut self.lines, Lines::Heap(Vec::new())));
+                spare.truncate(MAX_KEPT);
+                while spare.iter().map(Lines::count).sum::<usize>() > MAX_KEPT_LINES {
                     spare.remove(0);
                 }
             });

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Findings, Reader, Rows, Table, Tile, Work};
+use super::{Diagnostics, Reader, Rows, Table, Tile, Work};
 use crate::error::Result;
 use crate::runtime::Runtime;
 use crate::simd::{Lanes, Real, Simd, power_of_two_below, with_simd};
@@ -28,7 +28,7 @@ pub struct Statistics {
     /// The weight of all rows, and how many have any.
     pub weight: f64,
     pub present: usize,
-    pub findings: Findings,
+    pub diagnostics: Diagnostics,
 }
 
 impl ColumnStatistics {
@@ -66,7 +66,7 @@ impl ColumnStatistics {
 impl Statistics {
     fn empty(width: usize) -> Self {
         let columns = vec![ColumnStatistics::EMPTY; width];
-        Self { columns, weight: 0.0, present: 0, findings: Findings::default() }
+        Self { columns, weight: 0.0, present: 0, diagnostics: Diagnostics::default() }
     }
 
     /// Adds the statistics of later rows.
@@ -74,14 +74,14 @@ impl Statistics {
         self.columns.iter_mut().zip(later.columns).for_each(|(own, other)| own.add(other));
         self.weight += later.weight;
         self.present += later.present;
-        self.findings.merge(later.findings);
+        self.diagnostics.merge(later.diagnostics);
     }
 
     /// Adds the statistics of further columns of the same rows.
     fn append(&mut self, further: Self) {
         self.columns.extend(further.columns);
         (self.weight, self.present) = (further.weight, further.present);
-        self.findings.merge(further.findings);
+        self.diagnostics.merge(further.diagnostics);
     }
 
     #[inline(always)]
@@ -179,11 +179,11 @@ impl Rows<'_> {
         let weight_unit = self.table.weight_unit();
         let of_chunk = |reader: &mut Reader<F>, chunk| {
             let mut part = Statistics::empty(self.width());
-            let mut findings = Findings::default();
-            reader.visit(chunk, runtime, Some(&mut findings), |tile| {
+            let mut diagnostics = Diagnostics::default();
+            reader.visit(chunk, runtime, Some(&mut diagnostics), |tile| {
                 with_simd!(runtime.level, simd => part.add(simd, tile, weight_unit));
             })?;
-            Ok(Statistics { findings, ..part })
+            Ok(Statistics { diagnostics, ..part })
         };
         let mut total = Statistics::empty(self.width());
         let reader = || Reader::new(self, work, runtime.level);

@@ -11,7 +11,7 @@ use super::Encoded;
 use crate::simd::{Level, Line, Real, rows_to_panel, with_simd};
 
 /// Rows that lie apart are copied together first, if they have this many cells.
-const LEAST_STAGED: usize = 16;
+const MIN_STAGED: usize = 16;
 
 pub(super) trait Number: Pod {
     fn value(self) -> f64;
@@ -118,7 +118,8 @@ impl<'a> View<'a> {
         );
     }
 
-    /// As [`Self::gather`] for rows that lie anywhere, times `factor`. Other lanes stay as they are.
+    /// As [`Self::gather`] for rows that lie anywhere, times `factor`. Other lanes stay as they
+    /// are.
     pub fn pick(
         &self,
         rows: impl IntoIterator<Item = usize>,
@@ -161,7 +162,7 @@ fn gather<T: Number, F: Real>(
         (Some(values), _) if TypeId::of::<T>() == TypeId::of::<F>() => {
             transpose(level, bytemuck::cast_slice(values), lines);
         }
-        (None, _) if width < LEAST_STAGED || array.stride_of(Axis(1)) != 1 => {
+        (None, _) if width < MIN_STAGED || array.stride_of(Axis(1)) != 1 => {
             let block = block();
             with_simd!(level, _simd => for (line, column) in lines.iter_mut().zip(block.columns()) {
                 convert_strided(column, line);

@@ -11,7 +11,7 @@ use crate::runtime::chunks;
 /// Differences of features between two checks for a stop.
 const WORK_BETWEEN_CHECKS: usize = 1 << 16;
 /// The most points put in order at a time.
-const LARGEST_BATCH: usize = 1 << 18;
+const MAX_BATCH: usize = 1 << 18;
 
 /// Walks the points by `tau` descending, ties by row, and takes up to `count` that lie at least
 /// `spacing` apart. Also returns the best `count` of those passed over.
@@ -30,7 +30,7 @@ pub fn spaced(
     let (mut rest, mut size) = (&mut order[..], count);
     while !rest.is_empty() {
         space.runtime.check()?;
-        size = (8 * size).min(LARGEST_BATCH).min(rest.len());
+        size = (8 * size).min(MAX_BATCH).min(rest.len());
         rest.select_nth_unstable_by_key(size - 1, key);
         let batch;
         (batch, rest) = rest.split_at_mut(size);

@@ -2,11 +2,11 @@
 
 use std::sync::Mutex;
 
-use super::metric::{Span, larger, smaller};
+use super::metric::{Interval, larger, smaller};
 use super::pairs::Pairs;
 use super::ranks::Ranks;
 use super::space::{Meeting, Others, PointSpace};
-use super::tile::Tile;
+use super::tile::LeafPair;
 use super::tree::LEAF;
 use crate::data::filled;
 use crate::error::Result;
@@ -22,11 +22,11 @@ pub fn nearest_denser(space: &PointSpace, ranks: &Ranks) -> Result<(Vec<f64>, Ve
     distances[..tree.points.len()].fill(f64::INFINITY);
     distances[first] = 0.0;
     let mut parents = filled(distances.len(), 0)?;
-    let search = Search::new(ranks, &mut distances, &mut parents);
+    let search = NeighborSearch::new(ranks, &mut distances, &mut parents);
     // Leaves whose boxes all but touch can hardly be ruled out, so each such tile is measured once
     // for both sides. In wide data that is nearly every tile that matters.
-    let touching = |boxes: Span| boxes.near <= boxes.far / 16.0;
-    let visit_touching = |tile: &mut Tile, meeting: Meeting, (): &mut ()| {
+    let touching = |boxes: Interval| boxes.near <= boxes.far / 16.0;
+    let visit_touching = |tile: &mut LeafPair, meeting: Meeting, (): &mut ()| {
         if touching(meeting.boxes) && meeting.node.height == 0 {
             let reach = search.reach(meeting.leaf).max(search.reach(meeting.node.index));
             if meeting.span.near <= reach {
@@ -36,7 +36,7 @@ pub fn nearest_denser(space: &PointSpace, ranks: &Ranks) -> Result<(Vec<f64>, Ve
         Ok(touching(meeting.boxes))
     };
     space.walk("nearest denser rows", Others::Later, visit_touching, drop)?;
-    let visit_rest = |tile: &mut Tile, meeting: Meeting, (): &mut ()| {
+    let visit_rest = |tile: &mut LeafPair, meeting: Meeting, (): &mut ()| {
         let in_reach = meeting.span.near <= search.reach(meeting.leaf);
         if in_reach && meeting.node.height == 0 && !touching(meeting.boxes) {
             search.improve(tile, meeting)?;
@@ -56,23 +56,23 @@ pub fn nearest_denser(space: &PointSpace, ranks: &Ranks) -> Result<(Vec<f64>, Ve
 }
 
 /// The best so far for the points of one leaf.
-struct Found<'a> {
+struct Nearest<'a> {
     distances: &'a mut [f64; LEAF],
     parents: &'a mut [u32; LEAF],
     /// The greatest of the distances.
     reach: f64,
 }
 
-struct Search<'a> {
+struct NeighborSearch<'a> {
     ranks: &'a Ranks,
-    found: Vec<Mutex<Found<'a>>>,
+    found: Vec<Mutex<Nearest<'a>>>,
 }
 
-impl<'a> Search<'a> {
+impl<'a> NeighborSearch<'a> {
     fn new(ranks: &'a Ranks, distances: &'a mut [f64], parents: &'a mut [u32]) -> Self {
         let leaves = distances.as_chunks_mut().0.iter_mut().zip(parents.as_chunks_mut().0);
         let found =
-            leaves.map(|(distances, parents)| Found { distances, parents, reach: f64::INFINITY });
+            leaves.map(|(distances, parents)| Nearest { distances, parents, reach: f64::INFINITY });
         Self { ranks, found: found.map(Mutex::new).collect() }
     }
 
@@ -81,7 +81,7 @@ impl<'a> Search<'a> {
     }
 
     /// Offers each pair of a tile to its later point.
-    fn improve(&self, tile: &mut Tile, meeting: Meeting) -> Result<()> {
+    fn improve(&self, tile: &mut LeafPair, meeting: Meeting) -> Result<()> {
         tile.measure(meeting)?;
         let leaves = [meeting.leaf, meeting.node.index];
         if leaves.iter().all(|&leaf| self.reach(leaf) < tile.extremes[0].near) {
@@ -93,9 +93,9 @@ impl<'a> Search<'a> {
             let ranks = [self.ranks.of(tile.rows.start + i), self.ranks.of(tile.columns.start + j)];
             let later = usize::from(ranks[0] < ranks[1]);
             let offer = (tile.distance(i, j), ranks[1 - later]);
-            let (mut found, place) = (lock(&self.found[leaves[later]]), [i, j][later]);
-            if offer < (found.distances[place], found.parents[place]) {
-                (found.distances[place], found.parents[place]) = offer;
+            let (mut found, position) = (lock(&self.found[leaves[later]]), [i, j][later]);
+            if offer < (found.distances[position], found.parents[position]) {
+                (found.distances[position], found.parents[position]) = offer;
             }
         });
         for leaf in leaves {
@@ -108,7 +108,7 @@ impl<'a> Search<'a> {
 
     /// The pairs that may be the best for their later point, both in this tile and so far.
     #[inline(always)]
-    fn candidates<S: Simd>(&self, simd: S, tile: &Tile, leaves: [usize; 2]) -> Pairs {
+    fn candidates<S: Simd>(&self, simd: S, tile: &LeafPair, leaves: [usize; 2]) -> Pairs {
         let [row_ranks, column_ranks] = leaves.map(|leaf| &self.ranks.lines[leaf]);
         let (lines, none) = (&tile.squares[..tile.rows.len()], Lanes::splat(simd, f32::INFINITY));
         let mut limits = [Line::<f32>::filled(f64::INFINITY); 2];

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::space::{Meeting, Others, PointSpace};
-use super::tile::Tile;
+use super::tile::LeafPair;
 use crate::error::Result;
 
 /// The largest distance; or, if that is above `enough`, any distance above `enough`.
@@ -11,7 +11,7 @@ pub fn largest(space: &PointSpace, enough: f64) -> Result<f64> {
     // Distances are not negative, so their bits sort as they do.
     let largest = AtomicU64::new(0);
     let so_far = || f64::from_bits(largest.load(Relaxed));
-    let visit = |tile: &mut Tile, meeting: Meeting, (): &mut ()| {
+    let visit = |tile: &mut LeafPair, meeting: Meeting, (): &mut ()| {
         if meeting.span.far <= so_far() || so_far() > enough {
             return Ok(false);
         } else if meeting.node.height == 0 {

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::ranks::Ranks;
 use super::space::{Meeting, Others, PointSpace};
-use super::tile::Tile;
+use super::tile::LeafPair;
 use super::tree::{LEAF, PerNode};
 use crate::error::Result;
 
@@ -47,7 +47,7 @@ pub fn borders(
         leaves.map(|(rho, labels)| join(rho.iter().zip(labels).map(|(&r, &l)| (r, Some(l)))));
     let summaries =
         PerNode::from_leaves(leaves.collect(), |children| join(children.iter().copied()));
-    let visit = |tile: &mut Tile, meeting: Meeting, (): &mut ()| {
+    let visit = |tile: &mut LeafPair, meeting: Meeting, (): &mut ()| {
         let (densest, label) = *summaries.at(meeting.node);
         let may_raise = |point: usize| {
             label != Some(labels[point]) && densities[point] + densest > border(point).load(Relaxed)

@@ -8,17 +8,17 @@ use crate::simd::{Level, power_of_two_below, with_simd};
 /// Partial sums, enough to fill the widest vector.
 const SUMS: usize = 8;
 /// The squares of smaller distances lose precision.
-pub const LEAST_DISTANCE: f64 = 1.5e-154;
+pub const MIN_DISTANCE: f64 = 1.5e-154;
 
 /// Bounds on the distances between two sets of points.
 #[derive(Clone, Copy, Debug)]
-pub struct Span {
+pub struct Interval {
     pub near: f64,
     pub far: f64,
 }
 
 #[derive(Clone, Copy)]
-pub struct Metric {
+pub struct Euclidean {
     pub level: Level,
     /// The power of two by which distances exceed those in the input's units.
     pub scale: f64,
@@ -29,7 +29,7 @@ pub fn scale_to(exponent: i32, extent: f64) -> f64 {
     power_of_two_below::<f64>(2f64.powi(exponent) / extent)
 }
 
-impl Metric {
+impl Euclidean {
     /// For data whose widest column has the range `extent`.
     pub fn new(level: Level, extent: f64) -> Self {
         // Large squares leave the most room for those of small differences.
@@ -43,10 +43,10 @@ impl Metric {
 
     /// A box is its least corner followed by its greatest.
     #[inline]
-    pub fn span(self, a: &[f64], b: &[f64]) -> Span {
+    pub fn span(self, a: &[f64], b: &[f64]) -> Interval {
         let ((a_low, a_high), (b_low, b_high)) = (a.split_at(a.len() / 2), b.split_at(a.len() / 2));
         let corners = [a_low, a_high, b_low, b_high];
-        Span {
+        Interval {
             near: self.length(corners, |[al, ah, bl, bh]| larger(larger(al - bh, bl - ah), 0.0)),
             far: self.length(corners, |[al, ah, bl, bh]| larger(ah - bl, bh - al)),
         }

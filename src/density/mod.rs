@@ -55,7 +55,7 @@ pub struct Peaks {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Method {
+enum Variant {
     Cdci,
     Hdcci,
     Dpc { cutoff: Option<f64> },
@@ -63,12 +63,12 @@ enum Method {
 
 /// The start of VSFCM (Algorithm 1). Like the others, it copies `rows` unless they are row-major.
 pub fn cdci(rows: ArrayView2<f64>, clusters: usize, runtime: &Runtime) -> Result<Peaks> {
-    find(rows, clusters, Method::Cdci, runtime)
+    find(rows, clusters, Variant::Cdci, runtime)
 }
 
 /// The start of DVPFCM, whose cut-off is the largest distance over `clusters`.
 pub fn hdcci(rows: ArrayView2<f64>, clusters: usize, runtime: &Runtime) -> Result<Peaks> {
-    find(rows, clusters, Method::Hdcci, runtime)
+    find(rows, clusters, Variant::Hdcci, runtime)
 }
 
 /// Rodriguez and Laio's clustering. Without a `cutoff`, 2% of the pairs lie within it.
@@ -82,13 +82,13 @@ pub fn dpc(
         let message = format!("cutoff must be \"auto\" or a finite distance above 0, got {got}");
         return Err(Error::Value(message));
     }
-    find(rows, clusters, Method::Dpc { cutoff }, runtime)
+    find(rows, clusters, Variant::Dpc { cutoff }, runtime)
 }
 
 fn find(
     rows: ArrayView2<f64>,
     clusters: usize,
-    method: Method,
+    method: Variant,
     runtime: &Runtime,
 ) -> Result<Peaks> {
     if rows.is_empty() || clusters == 0 {
@@ -107,7 +107,7 @@ fn find(
     let scale = space.tree.metric.scale;
     let cutoff = method.cutoff(&space, clusters)?;
     let radius = cutoff * TIE_FACTOR;
-    if space.tree.points.len() > 1 && radius < metric::LEAST_DISTANCE {
+    if space.tree.points.len() > 1 && radius < metric::MIN_DISTANCE {
         return Err(Error::Value(
             "the cut-off is under 1e-298 of the range of X, too small to measure beside it; \
              drop the extreme values of X"
@@ -121,7 +121,7 @@ fn find(
     let centers = method.centers(&space, tau, radius, clusters)?;
 
     let (mut labels, mut halo) = (Vec::new(), Vec::new());
-    if let Method::Dpc { .. } = method {
+    if let Variant::Dpc { .. } = method {
         let own = halo::labels(&ranks, &parents, &centers);
         let borders = halo::borders(&space, radius, &rho, &own, clusters)?;
         let by_row = ByRow { points: &space.tree.points, originals: &originals, runtime };
@@ -136,7 +136,7 @@ fn find(
     let delta = by_row.first_only(move |point| delta[point] / scale)?;
     let tau: Vec<_> = rho.iter().zip(&delta).map(|(&rho, delta)| rho as f64 * delta).collect();
     let cutoff =
-        if let Method::Dpc { cutoff: Some(given) } = method { given } else { cutoff / scale };
+        if let Variant::Dpc { cutoff: Some(given) } = method { given } else { cutoff / scale };
     if !(cutoff.is_finite() && tau.iter().all(|tau| tau.is_finite())) {
         return Err(tree::overflow());
     }
@@ -144,14 +144,14 @@ fn find(
     Ok(Peaks { indices, cutoff, rho, delta, tau, labels, halo })
 }
 
-impl Method {
+impl Variant {
     /// Eqs. 12 and 13 for CDCI.
     fn cutoff(self, space: &PointSpace, clusters: usize) -> Result<f64> {
         // 2% of the pairs, to the nearest whole number.
         let rank = (quantile::pairs_among(space.tree.table.rows()) + 25) / 50;
         match self {
             Self::Dpc { cutoff: Some(given) } => {
-                Ok((given * space.tree.metric.scale).max(2.0 * metric::LEAST_DISTANCE))
+                Ok((given * space.tree.metric.scale).max(2.0 * metric::MIN_DISTANCE))
             }
             _ if space.tree.points.len() == 1 => Ok(0.0),
             Self::Dpc { cutoff: None } => quantile::smallest(space, rank),
@@ -194,8 +194,8 @@ impl ByRow<'_> {
     fn first_only<T: Copy + Default>(&self, value: impl Fn(usize) -> T) -> Result<Vec<T>> {
         self.runtime.check()?;
         let mut values = filled(self.originals.len().max(self.points.len()), T::default())?;
-        for (place, point) in self.points.iter().enumerate() {
-            values[point.row as usize] = value(place);
+        for (index, point) in self.points.iter().enumerate() {
+            values[point.row as usize] = value(index);
         }
         Ok(values)
     }

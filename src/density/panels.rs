@@ -1,4 +1,4 @@
-//! Keeps the leaves in `f32`, one line a feature, as far as memory allows.
+//! Keeps the leaves in `f32`, one line per feature, as far as memory allows.
 
 use super::metric::scale_to;
 use super::tree::{LEAF, Tree};
@@ -10,7 +10,7 @@ use crate::simd::{Line, rows_to_panel, with_simd};
 /// Features handled at a time: their lines stay in the first cache, and rounding stays small.
 pub const BLOCK: usize = 64;
 /// Panels are kept up to this size; the others are packed when they are needed.
-const MOST_BYTES: usize = 40 << 20;
+const MAX_BYTES: usize = 40 << 20;
 /// Panels of so few features are all kept: they are smaller than the outputs.
 const NARROW: usize = 6;
 /// Lines that one task packs.
@@ -26,7 +26,7 @@ pub struct Panels {
     kept_leaves: usize,
 }
 
-/// One thread's room for a leaf that is not kept.
+/// One thread's buffer for a leaf that is not kept.
 pub struct Spare {
     leaf: Option<usize>,
     panel: Scratch<f32>,
@@ -35,7 +35,7 @@ pub struct Spare {
 impl Panels {
     pub fn new(tree: &Tree, runtime: &Runtime) -> Result<Self> {
         let width = tree.table.width;
-        let affordable = MOST_BYTES / (width * size_of::<Line<f32>>());
+        let affordable = MAX_BYTES / (width * size_of::<Line<f32>>());
         let count = if width <= NARROW { tree.leaves() } else { tree.leaves().min(affordable) };
         // Sums of squares of such values stay well inside `f32`.
         let scale = scale_to(44, tree.extent);

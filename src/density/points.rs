@@ -5,7 +5,7 @@ use crate::error::{Cell, Error, Result};
 use crate::runtime::Runtime;
 
 /// Rows are counted in `u32`, and ranks are compared as the bits of finite `f32` values.
-const MOST_ROWS: usize = 2_000_000_000;
+const MAX_ROWS: usize = 2_000_000_000;
 const ROWS_BETWEEN_CHECKS: usize = 1 << 10;
 /// Values that one task hashes.
 const HASHED_VALUES: usize = 1 << 17;
@@ -38,9 +38,9 @@ pub struct Point {
 /// The distinct points, and for each row the first row that equals it, unless all differ.
 pub fn distinct(table: RowMajor, runtime: &Runtime) -> Result<(Vec<Point>, Vec<u32>)> {
     let rows = table.rows();
-    if rows > MOST_ROWS {
+    if rows > MAX_ROWS {
         return Err(Error::Value(format!(
-            "X has {rows} rows, but density peaks take at most {MOST_ROWS}; pass a sample"
+            "X has {rows} rows, but density peaks take at most {MAX_ROWS}; pass a sample"
         )));
     }
     let mut slots = filled((rows + rows / 2).next_power_of_two(), u32::MAX)?;

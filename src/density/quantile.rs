@@ -1,26 +1,26 @@
 //! Finds the k-th smallest pair distance exactly, without holding the pairs.
 //!
 //! A sample suggests a bracket. One pass counts the pairs below it and samples those inside, or
-//! keeps them all if they are few. Each round narrows the range that is known to hold the answer.
+//! keeps them all if they are few. Each round narrows the range that is known to hold the response.
 
 use fastrand::Rng;
 
 use super::pairs::Pairs;
 use super::space::{Meeting, Others, PointSpace};
-use super::tile::Tile;
+use super::tile::LeafPair;
 use super::tree::{Node, Tree};
 use crate::error::Result;
 use crate::simd::ones;
 
 /// The most distances held at once, give or take the error of an estimate.
-const MOST_KEPT: u64 = 1 << 21;
+const MAX_KEPT: u64 = 1 << 21;
 /// Half a bracket's width in standard errors; about one bracket in 300 misses.
 const MARGIN: f64 = 3.0;
 /// Features that one task compares: some tens of microseconds.
 const MEASURED_FEATURES: usize = 1 << 17;
 
 /// A distance, and how many of the sampled pairs of rows have it.
-type Draw = (f64, u64);
+type SampledDistance = (f64, u64);
 
 /// The distances `low..=high`, with the number of pairs below and inside them.
 #[derive(Clone, Copy)]
@@ -31,16 +31,22 @@ struct Bracket {
     inside: u64,
 }
 
-/// The `rank`-th smallest distance between rows, from 1; or the smallest positive one, if that is 0.
+/// The `rank`-th smallest distance between rows, from 1; or the smallest positive one, if that is
+/// 0.
 pub fn smallest(space: &PointSpace, rank: u64) -> Result<f64> {
-    narrow(space, rank, first_sample(space)?, MOST_KEPT)
+    narrow(space, rank, first_sample(space)?, MAX_KEPT)
 }
 
 pub fn pairs_among(count: usize) -> u64 {
     count as u64 * (count as u64 - 1) / 2
 }
 
-fn narrow(space: &PointSpace, rank: u64, mut sample: Vec<Draw>, most_kept: u64) -> Result<f64> {
+fn narrow(
+    space: &PointSpace,
+    rank: u64,
+    mut sample: Vec<SampledDistance>,
+    most_kept: u64,
+) -> Result<f64> {
     let points = &space.tree.points;
     let equal: u64 = points.iter().map(|point| pairs_among(point.weight as usize)).sum();
     let rank = rank.saturating_sub(equal).max(1);
@@ -51,7 +57,7 @@ fn narrow(space: &PointSpace, rank: u64, mut sample: Vec<Draw>, most_kept: u64) 
         let keeps_all = |pairs: u64| pairs.min(pairs_among(points.len())) <= most_kept;
         let (low, high, expected) = propose(&mut sample, known, rank, keeps_all);
         let stride = if keeps_all(expected) { 1 } else { expected.div_ceil(most_kept / 2) };
-        let (tried, mut draws) = survey(space, low, high, stride)?;
+        let (tried, mut draws) = subsample(space, low, high, stride)?;
         let through = tried.below + tried.inside;
         if rank <= tried.below {
             known = Bracket { high: low.next_down(), inside: tried.below - known.below, ..known };
@@ -68,26 +74,25 @@ fn narrow(space: &PointSpace, rank: u64, mut sample: Vec<Draw>, most_kept: u64) 
 }
 
 /// Random pairs of unequal rows: as many as balance their cost against that of the bracket's pairs.
-fn first_sample(space: &PointSpace) -> Result<Vec<Draw>> {
+fn first_sample(space: &PointSpace) -> Result<Vec<SampledDistance>> {
     let size = (pairs_among(space.tree.points.len()) as f64 / 3.0).powf(2.0 / 3.0) as u64;
     let (mut rng, rows) = (Rng::with_seed(0), space.tree.table.rows() as u32);
-    let pairs =
-        (0..size.min(MOST_KEPT / 2)).map(|_| pending([rng.u32(..rows), rng.u32(..rows)], 1));
+    let pairs = (0..size.min(MAX_KEPT / 2)).map(|_| pending([rng.u32(..rows), rng.u32(..rows)], 1));
     let mut sample = measured(space, pairs.collect())?;
     sample.retain(|draw| draw.0 > 0.0);
     Ok(sample)
 }
 
 /// A draw that holds its two rows in place of their distance.
-fn pending(rows: [u32; 2], count: u64) -> Draw {
+fn pending(rows: [u32; 2], count: u64) -> SampledDistance {
     (bytemuck::cast(rows), count)
 }
 
 /// Measures pending draws together, so that their waits for memory overlap.
-fn measured(space: &PointSpace, mut draws: Vec<Draw>) -> Result<Vec<Draw>> {
+fn measured(space: &PointSpace, mut draws: Vec<SampledDistance>) -> Result<Vec<SampledDistance>> {
     let Tree { table, metric, .. } = space.tree;
     let share = (MEASURED_FEATURES / (table.width + 16)).max(1);
-    let measure = |draws: &mut [Draw]| {
+    let measure = |draws: &mut [SampledDistance]| {
         for (value, _) in draws {
             let [a, b] = bytemuck::cast(*value);
             *value = metric.distance(table.row(a), table.row(b));
@@ -98,9 +103,10 @@ fn measured(space: &PointSpace, mut draws: Vec<Draw>) -> Result<Vec<Draw>> {
     Ok(draws)
 }
 
-/// The ends of a bracket that should hold the answer, and about the most pairs that lie inside it.
+/// The ends of a bracket that should hold the response, and about the most pairs that lie inside
+/// it.
 fn propose(
-    sample: &mut [Draw],
+    sample: &mut [SampledDistance],
     known: Bracket,
     rank: u64,
     keeps_all: impl Fn(u64) -> bool,
@@ -128,16 +134,16 @@ fn propose(
 }
 
 /// The `rank`-th smallest distance of `draws`, from 1.
-fn select(mut draws: &mut [Draw], mut rank: u64) -> f64 {
+fn select(mut draws: &mut [SampledDistance], mut rank: u64) -> f64 {
     loop {
         let total: u64 = draws.iter().map(|draw| draw.1).sum();
         // Right at once where every count is 1; otherwise a guess, kept away from the ends.
         let (count, edge) = (draws.len(), draws.len() / 8);
         let guess = (rank - 1) as f64 * (count as f64 / total as f64);
         let edge = if total == count as u64 { 0 } else { edge };
-        let place = (guess as usize).clamp(edge, count - 1 - edge);
+        let index = (guess as usize).clamp(edge, count - 1 - edge);
         // Distances are not negative, so their bits sort as they do.
-        let (before, pivot, after) = draws.select_nth_unstable_by_key(place, |d| d.0.to_bits());
+        let (before, pivot, after) = draws.select_nth_unstable_by_key(index, |d| d.0.to_bits());
         let below: u64 = before.iter().map(|draw| draw.1).sum();
         if rank <= below {
             draws = before;
@@ -153,15 +159,20 @@ fn select(mut draws: &mut [Draw], mut rank: u64) -> f64 {
 struct Tally {
     below: u64,
     inside: u64,
-    draws: Vec<Draw>,
+    draws: Vec<SampledDistance>,
     /// Pairs to pass over before the next draw.
     skip: Option<u64>,
 }
 
 /// Counts the pairs below and inside `low..=high`, and draws every `stride`-th of those inside.
-fn survey(space: &PointSpace, low: f64, high: f64, stride: u64) -> Result<(Bracket, Vec<Draw>)> {
+fn subsample(
+    space: &PointSpace,
+    low: f64,
+    high: f64,
+    stride: u64,
+) -> Result<(Bracket, Vec<SampledDistance>)> {
     let weight = |node| u64::from(*space.tree.weights.at(node));
-    let visit = |tile: &mut Tile, meeting: Meeting, tally: &mut Tally| {
+    let visit = |tile: &mut LeafPair, meeting: Meeting, tally: &mut Tally| {
         let (Meeting { node, span, .. }, own) = (meeting, Node::leaf(meeting.leaf));
         if span.near > high {
             return Ok(false);
@@ -188,7 +199,7 @@ fn survey(space: &PointSpace, low: f64, high: f64, stride: u64) -> Result<(Brack
 }
 
 impl Tally {
-    fn add(&mut self, tile: &Tile, below: &Pairs, inside: &Pairs, stride: Option<u64>) {
+    fn add(&mut self, tile: &LeafPair, below: &Pairs, inside: &Pairs, stride: Option<u64>) {
         let points = &tile.space.tree.points;
         let (rows, columns) = (&points[tile.rows.clone()], &points[tile.columns.clone()]);
         let total = |sums: &[u32]| -> u64 {
@@ -226,8 +237,8 @@ mod tests {
     use crate::runtime::Runtime;
     use crate::simd::levels;
 
-    /// Compares with sorting every pair, on smooth data and on grids that are mostly ties. `mislead`
-    /// moves the first sample.
+    /// Compares with sorting every pair, on smooth data and on grids that are mostly ties.
+    /// `mislead` moves the first sample.
     fn agrees_with_sorting(most_kept: u64, mislead: impl Fn(f64) -> f64) {
         let mut rng = Rng::with_seed(0);
         for (width, steps) in [(1, 1 << 30), (2, 9), (3, 40), (13, 2), (20, 1 << 30)] {
@@ -255,7 +266,7 @@ mod tests {
     #[test]
     fn a_bracket_that_misses_is_moved() {
         for factor in [1e-3, 0.7, 1.4, 1e3] {
-            agrees_with_sorting(MOST_KEPT, |distance| factor * distance);
+            agrees_with_sorting(MAX_KEPT, |distance| factor * distance);
         }
     }
 

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::space::{Meeting, Others, PointSpace};
-use super::tile::Tile;
+use super::tile::LeafPair;
 use super::tree::{LEAF, Node, PerNode};
 use crate::data::filled;
 use crate::error::Result;
@@ -21,7 +21,7 @@ pub fn densities(space: &PointSpace, radius: f64) -> Result<Vec<u32>> {
     // Neighbours that all the points of a node have in common.
     let zeros = counts.iter().map(|_| AtomicU32::new(0)).collect();
     let shared = PerNode::from_leaves(zeros, |_| AtomicU32::new(0));
-    let visit = |tile: &mut Tile, meeting: Meeting, (): &mut ()| {
+    let visit = |tile: &mut LeafPair, meeting: Meeting, (): &mut ()| {
         let (Meeting { node, span, .. }, own) = (meeting, Node::leaf(meeting.leaf));
         if span.near >= radius {
             return Ok(false);

@@ -2,16 +2,16 @@
 
 use fearless_simd::SimdBase;
 
-use super::metric::{Span, larger};
+use super::metric::{Interval, larger};
 use super::panels::BLOCK;
 use super::tree::LEAF;
 use crate::simd::sweep::{Product, Squared, Term, squared_norms};
 use crate::simd::{Lanes, Line, Real, Simd, has_many_registers};
 
 /// From this many features, `|x|^2 + |y|^2 - 2 x.y` is faster than summing squared differences.
-const LEAST_EXPANDED_WIDTH: usize = 12;
+const MIN_EXPANDED_WIDTH: usize = 12;
 /// It cancels badly in a leaf whose squared lengths are this much above their lower quartile.
-const MOST_EXPANDED_SPREAD: f32 = 256.0;
+const MAX_EXPANDED_SPREAD: f32 = 256.0;
 /// The relative error of one operation in `f32`.
 const ROUNDING: f64 = <f32 as Real>::EPSILON / 2.0;
 
@@ -26,7 +26,7 @@ impl Norms {
     /// `None` where the first `rows` of `panel` are better screened by their differences.
     #[inline(always)]
     pub fn if_expandable<S: Simd>(simd: S, panel: &[Line<f32>], rows: usize) -> Option<Self> {
-        if panel.len() < LEAST_EXPANDED_WIDTH {
+        if panel.len() < MIN_EXPANDED_WIDTH {
             return None;
         }
         let mut line = Line::filled(0.0);
@@ -36,13 +36,13 @@ impl Norms {
             }
         }
         let greatest = line.iter().copied().fold(0.0, f32::max);
-        let short = line[1..rows].iter().filter(|&&n| n * MOST_EXPANDED_SPREAD < greatest).count();
+        let short = line[1..rows].iter().filter(|&&n| n * MAX_EXPANDED_SPREAD < greatest).count();
         (short < rows / 4).then_some(Self { line, greatest })
     }
 }
 
 /// Some features of both sides of a tile. Each side is measured from its own origin.
-pub struct Block<'a> {
+pub struct FeatureBlock<'a> {
     pub rows: &'a [Line<f32>],
     pub columns: &'a [Line<f32>],
     /// The rows' and the columns' origin, in the input's units.
@@ -52,7 +52,7 @@ pub struct Block<'a> {
     pub is_first: bool,
 }
 
-impl Block<'_> {
+impl FeatureBlock<'_> {
     /// Adds to the first `count` lines of `squares`; returns the least and greatest sum so far.
     #[inline(always)]
     pub fn add_to<S: Simd>(
@@ -167,10 +167,10 @@ impl Slack {
 
     /// Bounds on the distance of a pair that screens as `square`.
     #[inline(always)]
-    pub fn span(self, square: f32) -> Span {
+    pub fn span(self, square: f32) -> Interval {
         let near = larger(f64::from(square) - self.square, 0.0).sqrt() / (1.0 + self.relative);
         let far = (f64::from(square) + self.square).sqrt() * (1.0 - self.relative).recip();
-        Span {
+        Interval {
             near: larger(near - self.absolute, 0.0) * self.unit,
             far: (far + self.absolute) * self.unit,
         }

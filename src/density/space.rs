@@ -3,23 +3,23 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::metric::{Span, larger, smaller};
+use super::metric::{Interval, larger, smaller};
 use super::pairs::WeightBits;
 use super::panels::Panels;
 use super::points::{Point, RowMajor};
-use super::tile::Tile;
+use super::tile::LeafPair;
 use super::tree::{LEAF, Node, Tree};
 use crate::error::Result;
 use crate::runtime::{Runtime, chunks};
 use crate::simd::ones;
 
 /// With up to this many leaves, each tile's least and greatest distance is remembered.
-const MOST_REMEMBERED_LEAVES: usize = 1024;
+const MAX_REMEMBERED_LEAVES: usize = 1024;
 /// Leaves walk in groups, so that a panel fetched from memory serves several tiles.
-const MOST_WALKERS: usize = 8;
+const MAX_WALKERS: usize = 8;
 /// A group's panels have at most this many features in all, and there are this many groups.
-const MOST_WALKING_FEATURES: usize = 1 << 14;
-const LEAST_GROUPS: usize = 16;
+const MAX_WALKING_FEATURES: usize = 1 << 14;
+const MIN_GROUPS: usize = 16;
 
 pub struct PointSpace<'a> {
     pub tree: Tree<'a>,
@@ -44,16 +44,16 @@ pub struct Meeting {
     pub leaf: usize,
     pub node: Node,
     /// Bounds from the boxes alone, which never change.
-    pub boxes: Span,
+    pub boxes: Interval,
     /// The tightest bounds known.
-    pub span: Span,
+    pub span: Interval,
 }
 
 impl<'a> PointSpace<'a> {
     pub fn new(table: RowMajor<'a>, points: Vec<Point>, runtime: &'a Runtime<'a>) -> Result<Self> {
         let tree = Tree::new(table, points, runtime)?;
         let leaves = tree.leaves();
-        let tiles = if leaves <= MOST_REMEMBERED_LEAVES { leaves * (leaves + 1) / 2 } else { 0 };
+        let tiles = if leaves <= MAX_REMEMBERED_LEAVES { leaves * (leaves + 1) / 2 } else { 0 };
         Ok(Self {
             runtime,
             panels: Panels::new(&tree, runtime)?,
@@ -74,7 +74,7 @@ impl<'a> PointSpace<'a> {
     }
 
     /// Where boxes rule out nothing, as in wide data, this lets later passes skip most tiles.
-    pub fn remember(&self, a: usize, b: usize, span: Span) {
+    pub fn remember(&self, a: usize, b: usize, span: Interval) {
         if let Some(slot) = self.slot(a, b) {
             let near = ((span.near / self.unit()) as f32).next_down().max(0.0);
             let far = ((span.far / self.unit()) as f32).next_up();
@@ -95,7 +95,7 @@ impl<'a> PointSpace<'a> {
         {
             let [near, far] =
                 bytemuck::cast::<_, [f32; 2]>(bits).map(|x| f64::from(x) * self.unit());
-            span = Span { near: larger(span.near, near), far: smaller(span.far, far) };
+            span = Interval { near: larger(span.near, near), far: smaller(span.far, far) };
         }
         Meeting { leaf, node, boxes, span }
     }
@@ -106,14 +106,13 @@ impl<'a> PointSpace<'a> {
         &self,
         stage: &'static str,
         others: Others,
-        visit: impl Fn(&mut Tile, Meeting, &mut R) -> Result<bool> + Sync,
+        visit: impl Fn(&mut LeafPair, Meeting, &mut R) -> Result<bool> + Sync,
         mut merge: impl FnMut(R) + Send,
     ) -> Result<()> {
         let (leaves, width) = (self.tree.leaves(), self.tree.table.width);
-        let walkers =
-            (leaves / LEAST_GROUPS).min(MOST_WALKING_FEATURES / width).clamp(1, MOST_WALKERS);
+        let walkers = (leaves / MIN_GROUPS).min(MAX_WALKING_FEATURES / width).clamp(1, MAX_WALKERS);
         let groups = leaves.div_ceil(walkers);
-        let walk_from = |tile: &mut Tile, part: Range<usize>| {
+        let walk_from = |tile: &mut LeafPair, part: Range<usize>| {
             let mut found = R::default();
             for group in part.clone() {
                 self.runtime.check()?;
@@ -125,7 +124,7 @@ impl<'a> PointSpace<'a> {
         let parts = chunks(groups, walkers * self.tree.points.len() * LEAF / 8 * (width + 16));
         self.runtime.fold(
             parts,
-            || Tile::new(self, walkers),
+            || LeafPair::new(self, walkers),
             walk_from,
             |(done, found)| {
                 self.runtime.report(stage, done, groups);

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::metric::Span;
+use super::metric::Interval;
 use super::pairs::Pairs;
 use super::panels::{BLOCK, Spare};
-use super::screen::{Block, Norms, Slack};
+use super::screen::{FeatureBlock, Norms, Slack};
 use super::space::{Meeting, PointSpace};
 use super::tree::LEAF;
 use crate::data::Scratch;
@@ -15,16 +15,16 @@ use crate::simd::{Lanes, Simd, with_simd};
 const FEATURES_BETWEEN_CHECKS: usize = 1024;
 
 /// One thread's view of the pairs between a leaf that walks (rows) and another (columns).
-pub struct Tile<'a> {
+pub struct LeafPair<'a> {
     pub space: &'a PointSpace<'a>,
     /// The points on each side.
     pub rows: Range<usize>,
     pub columns: Range<usize>,
-    /// Screened squared distances, one line a row.
+    /// Screened squared distances, one line per row.
     pub squares: Scratch<f32>,
     pub slack: Slack,
     /// Bounds on the least and on the greatest distance.
-    pub extremes: [Span; 2],
+    pub extremes: [Interval; 2],
     /// One for each of the leaves that walk together.
     walkers: Vec<Walker>,
     spare: Spare,
@@ -38,7 +38,7 @@ struct Walker {
     spare: Spare,
 }
 
-impl<'a> Tile<'a> {
+impl<'a> LeafPair<'a> {
     pub fn new(space: &'a PointSpace<'a>, walkers: usize) -> Result<Self> {
         let spare = || space.panels.spare(&space.tree);
         Ok(Self {
@@ -47,7 +47,7 @@ impl<'a> Tile<'a> {
             columns: 0..0,
             squares: Scratch::new(LEAF)?,
             slack: Slack::default(),
-            extremes: [Span { near: 0.0, far: 0.0 }; 2],
+            extremes: [Interval { near: 0.0, far: 0.0 }; 2],
             walkers: (0..walkers)
                 .map(|_| Ok(Walker { leaf: None, norms: None, spare: spare()? }))
                 .collect::<Result<_>>()?,
@@ -62,8 +62,8 @@ impl<'a> Tile<'a> {
         let PointSpace { tree, panels, runtime, .. } = self.space;
         let (leaf, other, width) = (meeting.leaf, meeting.node.index, tree.table.width);
         (self.rows, self.columns) = (tree.points_of(leaf), tree.points_of(other));
-        let (count, place) = (self.rows.len(), leaf % self.walkers.len());
-        let walker = &mut self.walkers[place];
+        let (count, position) = (self.rows.len(), leaf % self.walkers.len());
+        let walker = &mut self.walkers[position];
         let rows = panels.get(tree, leaf, &mut walker.spare);
         let columns = panels.get(tree, other, &mut self.spare);
         if walker.leaf.replace(leaf) != Some(leaf) {
@@ -78,7 +78,7 @@ impl<'a> Tile<'a> {
                 self.unchecked_features = 0;
                 runtime.check()?;
             }
-            let block = Block {
+            let block = FeatureBlock {
                 rows: &rows[start..end],
                 columns: &columns[start..end],
                 origins: [leaf, other].map(|leaf| &panels.origins[leaf * width..][start..end]),
@@ -92,7 +92,7 @@ impl<'a> Tile<'a> {
         }
         self.slack = Slack::new(self.space.unit(), width, meeting.boxes.far, norms);
         self.extremes = extremes.map(|square| self.slack.span(square));
-        let span = Span { near: self.extremes[0].near, far: self.extremes[1].far };
+        let span = Interval { near: self.extremes[0].near, far: self.extremes[1].far };
         self.space.remember(leaf, other, span);
         Ok(())
     }

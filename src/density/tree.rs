@@ -1,11 +1,11 @@
 //! A k-d tree in flat arrays, whose leaves are the sides of distance tiles.
 //!
-//! Node `i` at height `h` holds the leaves `i << h .. (i + 1) << h`. A point is known by its place
+//! Node `i` at height `h` holds the leaves `i << h .. (i + 1) << h`. A point is known by its index
 //! in the tree's order.
 
 use std::ops::Range;
 
-use super::metric::{Metric, larger, smaller};
+use super::metric::{Euclidean, larger, smaller};
 use super::points::{Point, RowMajor};
 use crate::error::{Error, Result};
 use crate::runtime::{Runtime, chunks};
@@ -49,7 +49,7 @@ impl<T> PerNode<T> {
 pub struct Tree<'a> {
     pub table: RowMajor<'a>,
     pub points: Vec<Point>,
-    pub metric: Metric,
+    pub metric: Euclidean,
     /// The range of the widest column.
     pub extent: f64,
     /// The least corner of each node's box, then the greatest.
@@ -83,7 +83,7 @@ impl<'a> Tree<'a> {
         Ok(Self {
             table,
             points,
-            metric: Metric::new(runtime.level, extent),
+            metric: Euclidean::new(runtime.level, extent),
             extent,
             boxes,
             weights,

@@ -14,7 +14,7 @@ pub struct Distinct {
 }
 
 impl Distinct {
-    /// `rows` have no gaps.
+    /// `rows` have no missing values.
     pub fn of(rows: &Array2<f64>, runtime: &Runtime) -> Result<Self> {
         if rows.is_empty() {
             return Ok(Self { firsts: vec![0], sets: vec![0; rows.nrows()] });

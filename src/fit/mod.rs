@@ -26,14 +26,14 @@ use settings::Rule;
 pub use settings::{Earlier, Settings};
 pub use stored::Stored;
 
-use crate::data::{Findings, Scaling, Space};
+use crate::data::{Diagnostics, Scaling, Space};
 use crate::error::Result;
 use crate::fuzzy::{Model, Source};
 use crate::methods::Value;
 use crate::methods::adaptive::Covariance;
 use crate::runtime::Runtime;
 
-/// Tables have a row a cluster and the input's columns, views side by side.
+/// Tables have a row per cluster and the input's columns, views side by side.
 pub struct Fit {
     pub predictor: Predictor,
     /// In the input's units; after row scaling, in those.
@@ -47,12 +47,12 @@ pub struct Fit {
     pub converged: bool,
     /// If the clusters collapsed, a lower `m` to try.
     pub safer_m: Option<f64>,
-    pub findings: Findings,
+    pub diagnostics: Diagnostics,
     /// Each setting as it was used.
     pub parameters: Vec<(&'static str, Value)>,
 }
 
-/// What a rule arrives at. Tables have a row a cluster, and the scaled columns of `space`.
+/// What a rule arrives at. Tables have a row per cluster, and the scaled columns of `space`.
 struct Fitted {
     scaling: Scaling,
     space: Space,
@@ -73,7 +73,7 @@ struct Fitted {
     history: Vec<f64>,
     converged: bool,
     safer_m: Option<f64>,
-    findings: Findings,
+    diagnostics: Diagnostics,
 }
 
 pub fn fit(source: &mut dyn Source, settings: Settings, runtime: &Runtime) -> Result<Fit> {
@@ -110,12 +110,12 @@ pub fn fit(source: &mut dyn Source, settings: Settings, runtime: &Runtime) -> Re
         history: fitted.history,
         converged: fitted.converged,
         safer_m: fitted.safer_m,
-        findings: fitted.findings,
+        diagnostics: fitted.diagnostics,
         parameters: parameters.into_used(),
         predictor: {
             let typicality = predictor::typicality(&model, fitted.spreads.select(Axis(0), &order));
             Predictor::new(
-                Scaling { gaps: settings.allows_gaps, ..scaling },
+                Scaling { missing: settings.allows_missing, ..scaling },
                 model,
                 typicality,
                 scaled_centers,

@@ -12,25 +12,25 @@ use crate::fuzzy::{Model, Problem, Source, Viewpoints};
 use crate::runtime::Runtime;
 
 const ROWS: usize = 2500;
-const ROWS_A_CLUSTER: usize = 20;
+const ROWS_PER_CLUSTER: usize = 20;
 /// Very wide data gets fewer rows.
-const MOST_CELLS: usize = 1 << 21;
-const FEWEST_ROWS: usize = 100;
+const MAX_CELLS: usize = 1 << 21;
+const MIN_ROWS: usize = 100;
 
 pub struct Pilot {
-    /// With the column's mean in each gap.
+    /// With the column's mean in each missing value.
     pub filled: Sample,
-    with_gaps: Option<Sample>,
+    with_missing: Option<Sample>,
     /// The rows after this many are the far ones.
     pub drawn: usize,
     /// How many rows' worth of evidence it holds.
-    pub worth: f64,
+    pub effective_rows: f64,
     pub distinct: usize,
 }
 
 impl Pilot {
-    pub fn with_gaps(&self) -> &Sample {
-        self.with_gaps.as_ref().unwrap_or(&self.filled)
+    pub fn with_missing(&self) -> &Sample {
+        self.with_missing.as_ref().unwrap_or(&self.filled)
     }
 }
 
@@ -63,13 +63,19 @@ impl<'a> Data<'a> {
         let mut sample = self.sample(count, rng)?;
         let (drawn, mut known) = (sample.weights.len(), 0);
         loop {
-            let with_gaps = self.scaling.gaps.then(|| sample.clone());
+            let with_missing = self.scaling.missing.then(|| sample.clone());
             let filled = sample.filled();
             let distinct = Distinct::of(&filled.rows, self.runtime)?.firsts;
             let is_stuck = self.space.present <= count || distinct.len() == known;
             if distinct.len() >= clusters && (is_stuck || known > 0) {
-                let worth = worth((self.space.present, self.space.weight), count);
-                return Ok(Pilot { filled, with_gaps, drawn, worth, distinct: distinct.len() });
+                let effective_rows = effective_rows((self.space.present, self.space.weight), count);
+                return Ok(Pilot {
+                    filled,
+                    with_missing,
+                    drawn,
+                    effective_rows,
+                    distinct: distinct.len(),
+                });
             } else if is_stuck {
                 return Err(Error::TooFewRows { clusters, distinct: distinct.len() });
             }
@@ -81,17 +87,17 @@ impl<'a> Data<'a> {
             };
             let far =
                 self.source.farthest(&Model::crisp(covered), 2 * clusters + 8, self.runtime)?;
-            sample = with_gaps.unwrap_or(filled);
-            let new = |&place: &usize| !sample.indices.contains(&far.sample.indices[place]);
-            let places: Vec<_> = (0..far.distances.len()).filter(new).collect();
-            sample.append(&far.sample.select(&places));
+            sample = with_missing.unwrap_or(filled);
+            let new = |&index: &usize| !sample.indices.contains(&far.sample.indices[index]);
+            let positions: Vec<_> = (0..far.distances.len()).filter(new).collect();
+            sample.append(&far.sample.select(&positions));
         }
     }
 
-    /// The pilot as a source of its own, with the data's views and gaps.
+    /// The pilot as a source of its own, with the data's views and missing values.
     pub fn rows_of(self, pilot: &Pilot) -> Result<Rows<'_>> {
         let views = Scaling::unchanged(self.space.views.iter().map(|view| view.len()));
-        rows_in(pilot.with_gaps(), Scaling { gaps: self.scaling.gaps, ..views })
+        rows_in(pilot.with_missing(), Scaling { missing: self.scaling.missing, ..views })
     }
 
     /// Fails unless there are `clusters` distinct rows, which a few rows nearly always show.
@@ -106,12 +112,12 @@ impl<'a> Data<'a> {
 
 /// How many rows a pilot draws.
 pub fn rows(width: usize, clusters: usize) -> usize {
-    let count = ROWS.min(MOST_CELLS / width.max(1)).max(FEWEST_ROWS);
-    count.max(ROWS_A_CLUSTER.saturating_mul(clusters))
+    let count = ROWS.min(MAX_CELLS / width.max(1)).max(MIN_ROWS);
+    count.max(ROWS_PER_CLUSTER.saturating_mul(clusters))
 }
 
 /// How many rows' worth of evidence a [`sample`] holds.
-pub fn worth((present, weight): (usize, f64), count: usize) -> f64 {
+pub fn effective_rows((present, weight): (usize, f64), count: usize) -> f64 {
     if present <= count { weight.max(present as f64) } else { count as f64 }
 }
 

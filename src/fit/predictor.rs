@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ndarray::{Array1, Array2};
 
 use super::intervals;
-use crate::data::{Findings, Rows, Scaler, Scaling, Table};
+use crate::data::{Diagnostics, Rows, Scaler, Scaling, Table};
 use crate::error::{Error, Result};
 use crate::fuzzy::{Assignment, Model, Output, Outputs, Typicality, Writer};
 use crate::runtime::Runtime;
@@ -72,7 +72,7 @@ impl Predictor {
         output: Output,
         outputs: Outputs<F>,
         runtime: &Runtime,
-    ) -> Result<Findings> {
+    ) -> Result<Diagnostics> {
         runtime.report("assigning", 0, 0);
         let (scaler, model, writer) = match (output, &self.model.assignment) {
             (Output::Typicality(_), _) | (_, Assignment::Noise { .. }) => {
@@ -83,14 +83,19 @@ impl Predictor {
         writer.write(&self.rows(table, scaler)?, model, output, outputs, runtime)
     }
 
-    /// The rows in the scaled columns. Unless gaps are allowed, slips are at the column's mean.
+    /// The rows in the scaled columns. Unless missing values are allowed, slips are at the column's
+    /// mean.
     pub fn scaled(&self, table: Table, runtime: &Runtime) -> Result<Array2<f64>> {
-        let (count, mut findings, &Scaling { gaps, magnitude, .. }) =
-            (table.shape.rows, Findings::default(), self.scaling());
-        let mut rows =
-            self.rows(table, &self.scaler)?.copy(count, |row| row, Some(&mut findings), runtime)?;
-        findings.refuse_bad_cells(gaps)?;
-        if findings.clipped > 0 && !gaps {
+        let (count, mut diagnostics, &Scaling { missing, magnitude, .. }) =
+            (table.shape.rows, Diagnostics::default(), self.scaling());
+        let mut rows = self.rows(table, &self.scaler)?.copy(
+            count,
+            |row| row,
+            Some(&mut diagnostics),
+            runtime,
+        )?;
+        diagnostics.refuse_bad_cells(missing)?;
+        if diagnostics.clipped > 0 && !missing {
             rows.mapv_inplace(|x| if x.is_nan() { 0.0 } else { x });
         }
         Ok(if magnitude == 1.0 { rows } else { rows * magnitude })

@@ -5,17 +5,17 @@ use ndarray::{Array1, Array2, Axis};
 use crate::data::Sample;
 
 /// The cost grows with the square of the lesser of rows and features.
-pub const MOST_ROWS: usize = 256;
+pub const MAX_ROWS: usize = 256;
 
 /// Rows less their centres, each scaled by the root of its share of the weight.
 pub struct Residuals(Array2<f64>);
 
 impl Residuals {
     pub fn new(sample: &Sample, labels: &[i64], centers: &Array2<f64>) -> Self {
-        let places: Vec<_> = (0..labels.len()).step_by(labels.len().div_ceil(MOST_ROWS)).collect();
-        let total: f64 = places.iter().map(|&j| sample.weights[j]).sum();
-        let mut rows = sample.rows.select(Axis(0), &places);
-        for (mut row, &j) in rows.rows_mut().into_iter().zip(&places) {
+        let indices: Vec<_> = (0..labels.len()).step_by(labels.len().div_ceil(MAX_ROWS)).collect();
+        let total: f64 = indices.iter().map(|&j| sample.weights[j]).sum();
+        let mut rows = sample.rows.select(Axis(0), &indices);
+        for (mut row, &j) in rows.rows_mut().into_iter().zip(&indices) {
             let factor = (sample.weights[j] / total).sqrt();
             row.zip_mut_with(&centers.row(labels[j].max(0) as usize), |x, v| {
                 *x = (*x - v) * factor
@@ -30,14 +30,15 @@ impl Residuals {
     }
 
     /// With how many others a feature moves, on average: the sum of its squared correlations,
-    /// less what chance gives. `freedom` is the share of the rows not used up by the centres.
-    pub fn redundancy(mut self, floors: &Array1<f64>, freedom: f64) -> f64 {
+    /// less what chance gives. `free_share` is the share of the rows not used up by the centres.
+    pub fn redundancy(mut self, floors: &Array1<f64>, free_share: f64) -> f64 {
         let variances = self.variances();
         let least = 0.02 * variances.mean().unwrap_or(0.0) + 1e-14;
         self.0 /= &(variances + floors + least).sqrt();
         let variances = self.variances();
         let own = variances.dot(&variances);
-        let chance = (variances.sum().powi(2) - own) / (self.0.nrows() as f64 * freedom).max(1.0);
+        let chance =
+            (variances.sum().powi(2) - own) / (self.0.nrows() as f64 * free_share).max(1.0);
         ((self.squared_covariances() - chance) / own - 1.0).max(0.0)
     }
 

@@ -3,7 +3,7 @@
 use ndarray::Array1;
 
 use super::settings::{Earlier, Settings};
-use crate::data::{Findings, Scaling, Space};
+use crate::data::{Diagnostics, Scaling, Space};
 use crate::error::Result;
 use crate::fuzzy::Source;
 use crate::runtime::Runtime;
@@ -18,7 +18,7 @@ pub struct Resumed {
     pub space: Space,
     /// Of the scaled columns.
     pub means: Array1<f64>,
-    pub findings: Findings,
+    pub diagnostics: Diagnostics,
 }
 
 /// Nothing, if the scaling no longer suits the data.
@@ -46,7 +46,7 @@ pub fn measure(
     let rows = found.present as f64;
     let is_lost =
         |column: &crate::data::ColumnStatistics| column.weight == 0.0 || column.range() > 1e12;
-    if found.findings.clipped as f64 > MAX_SET_ASIDE * rows * (fenced as f64).sqrt()
+    if found.diagnostics.clipped as f64 > MAX_SET_ASIDE * rows * (fenced as f64).sqrt()
         || found.columns.iter().any(is_lost)
     {
         return Ok(None);
@@ -60,12 +60,12 @@ pub fn measure(
         magnitude: scaling.magnitude,
         ..Space::with_variances(variances, found.weight, found.present)
     };
-    let gaps = found.findings.first_gap.is_some() || found.findings.clipped > 0;
+    let missing = found.diagnostics.first_missing.is_some() || found.diagnostics.clipped > 0;
     Ok(Some(Resumed {
-        applied: Scaling { gaps, ..scaling.clone() },
+        applied: Scaling { missing, ..scaling.clone() },
         scaling,
         space,
         means,
-        findings: found.findings,
+        diagnostics: found.diagnostics,
     }))
 }

@@ -8,7 +8,7 @@ use crate::fuzzy::{Model, Output, Outputs, Writer};
 use crate::runtime::Runtime;
 use crate::simd::Real;
 
-/// A sample without gaps as a source of one view.
+/// A sample without missing values as a source of one view.
 pub fn plain_rows(sample: &Sample) -> Result<Rows<'_>> {
     rows_in(sample, Scaling::unchanged([sample.rows.ncols()]))
 }
@@ -20,8 +20,9 @@ pub fn rows_in(sample: &Sample, scaling: Scaling) -> Result<Rows<'_>> {
 
 /// A sample as a source of one view, ready for many passes; in `f32` if `is_quick`.
 pub fn packed_rows<'a>(sample: &'a Sample, is_quick: bool, runtime: &Runtime) -> Result<Rows<'a>> {
-    let gaps = sample.rows.fold(false, |any, x| any | x.is_nan());
-    let mut rows = rows_in(sample, Scaling { gaps, ..Scaling::unchanged([sample.rows.ncols()]) })?;
+    let missing = sample.rows.fold(false, |any, x| any | x.is_nan());
+    let mut rows =
+        rows_in(sample, Scaling { missing, ..Scaling::unchanged([sample.rows.ncols()]) })?;
     rows.table.shape.single_precision = is_quick;
     if is_quick {
         rows.pack::<f32>(runtime)?

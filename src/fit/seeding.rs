@@ -16,7 +16,7 @@ use crate::simd::{Real, with_simd};
 /// A draw first finds its block of this many rows, whose sums vectorise.
 const BLOCK: usize = 32;
 
-/// The places of the density peaks, highest first.
+/// The indices of the density peaks, highest first.
 pub fn peak_rows(
     rows: &Array2<f64>,
     finder: PeakFinder,
@@ -52,19 +52,24 @@ pub fn plus_plus(
     runtime: &Runtime,
 ) -> Result<Array2<f64>> {
     let rows = plain_rows(sample)?;
-    let squares = |places: &[usize]| squares_to::<f64>(&rows, places, runtime);
+    let squares = |positions: &[usize]| squares_to::<f64>(&rows, positions, runtime);
     let draws = plus_plus_draws(&sample.weights, squares, (1, clusters), rng, runtime)?;
     Ok(sample.rows.select(Axis(0), &draws[0]))
 }
 
-/// For the row at each of `places`, its squared distance to each of `rows`.
-pub fn squares_to<F: Real>(rows: &Rows, places: &[usize], runtime: &Runtime) -> Result<Array2<F>> {
-    let model = Model::crisp(rows.pick(places.to_vec(), runtime)?.rows);
+/// For the row at each of `positions`, its squared distance to each of `rows`.
+pub fn squares_to<F: Real>(
+    rows: &Rows,
+    positions: &[usize],
+    runtime: &Runtime,
+) -> Result<Array2<F>> {
+    let model = Model::crisp(rows.pick(positions.to_vec(), runtime)?.rows);
     Ok(distances::<F>(rows, &model, runtime)?.t().as_standard_layout().into_owned())
 }
 
-/// The places of `draws` greedy k-means++ draws of `clusters` rows (Arthur and Vassilvitskii 2007).
-/// They advance together, so that each step asks for `squares`, as [`squares_to`] gives them, once.
+/// The indices of `draws` greedy k-means++ draws of `clusters` rows (Arthur and Vassilvitskii
+/// 2007). They advance together, so that each step asks for `squares`, as [`squares_to`] gives
+/// them, once.
 pub fn plus_plus_draws<F: Real>(
     weights: &[f64],
     squares: impl Fn(&[usize]) -> Result<Array2<F>>,
@@ -85,7 +90,7 @@ pub fn plus_plus_draws<F: Real>(
         let mut candidates = candidates.into_iter().zip(squares.rows());
         for (chosen, costs) in chosen.iter_mut().zip(&mut costs) {
             let mut least = (f64::INFINITY, 0);
-            for (place, squares) in candidates.by_ref().take(trials) {
+            for (index, squares) in candidates.by_ref().take(trials) {
                 let squares = squares.to_slice().expect("row-major");
                 let total = with_simd!(runtime.level, _simd => {
                     let rows = squares.iter().zip(weights).zip(&*costs);
@@ -95,7 +100,7 @@ pub fn plus_plus_draws<F: Real>(
                     aview1(&trial).sum()
                 });
                 if total < least.0 {
-                    least = (total, place);
+                    least = (total, index);
                     std::mem::swap(&mut trial, &mut best);
                 }
             }
@@ -106,24 +111,24 @@ pub fn plus_plus_draws<F: Real>(
     Ok(chosen)
 }
 
-/// `count` places, each drawn in proportion to its weight.
+/// `count` indices, each drawn in proportion to its weight.
 fn draw(weights: &[f64], count: usize, rng: &mut Rng) -> Vec<usize> {
     let blocks: Vec<_> = weights.chunks(BLOCK).map(|block| aview1(block).sum()).collect();
     let total: f64 = blocks.iter().sum();
-    let place = |_| {
+    let index = |_| {
         let (block, position) = locate(&blocks, rng.f64() * total);
         block * BLOCK
             + locate(&weights[block * BLOCK..weights.len().min((block + 1) * BLOCK)], position).0
     };
-    (0..count).map(place).collect()
+    (0..count).map(index).collect()
 }
 
 /// With `weights` laid end to end, the one at `position`, and how far into it that is. Rounding
 /// may put a position past the end, which then counts as the last that has any weight.
 fn locate(weights: &[f64], mut position: f64) -> (usize, f64) {
-    for (place, &weight) in weights.iter().enumerate() {
+    for (index, &weight) in weights.iter().enumerate() {
         if position < weight {
-            return (place, position);
+            return (index, position);
         }
         position -= weight;
     }

@@ -62,12 +62,12 @@ pub struct Settings {
     pub preset: Preset,
     /// Without it, chosen from the data.
     pub m: Option<f64>,
-    /// One a view.
+    /// One per view.
     pub scales: Vec<Scale>,
     pub init: Init,
     pub earlier: Option<Earlier>,
     pub viewpoint: Viewpoint,
-    pub allows_gaps: bool,
+    pub allows_missing: bool,
     pub max_iter: usize,
     pub tolerance: Tolerance,
     pub seed: u64,
@@ -112,7 +112,7 @@ impl Settings {
         };
 
         let settings = Self {
-            allows_gaps: parameters.get(&keywords::MISSING)?,
+            allows_missing: parameters.get(&keywords::MISSING)?,
             max_iter: parameters.get(&keywords::MAX_ITER)? as usize,
             seed: parameters.get(&keywords::RANDOM_STATE)?,
             earlier: None,

@@ -71,14 +71,14 @@ impl<F: Real> MomentWeights<F> {
     pub fn accumulate(
         &self,
         level: Level,
-        (tile, has_gaps): (&Tile<F>, bool),
+        (tile, has_missing): (&Tile<F>, bool),
         (sets, tilted): (&[Range<usize>], usize),
         moments: &mut Moments,
     ) {
         for (set, features) in sets.iter().cloned().enumerate() {
             let (first_line, per_panel) = (set * moments.first.nrows(), self.per_panel);
             let mut rows = Weighed { tile, weights: &self.lines, per_panel, first_line, features };
-            match moments.observed.as_mut().filter(|_| has_gaps) {
+            match moments.observed.as_mut().filter(|_| has_missing) {
                 None => rows.add::<Value>(level, &mut moments.first),
                 Some(observed) => {
                     rows.add::<Seen>(level, observed);
@@ -87,14 +87,14 @@ impl<F: Real> MomentWeights<F> {
             }
             rows.features.start += tilted;
             match &mut moments.second {
-                Some(second) if has_gaps => rows.add::<SeenSquare>(level, second),
+                Some(second) if has_missing => rows.add::<SeenSquare>(level, second),
                 Some(second) => rows.add::<Square>(level, second),
                 None => {}
             }
         }
     }
 
-    /// Adds to [`Moments::mass`] and [`Moments::cost`], and for a tile without gaps, to
+    /// Adds to [`Moments::mass`] and [`Moments::cost`], and for a tile without missing values, to
     /// [`Moments::observed`].
     pub fn tally(
         &self,
@@ -114,8 +114,8 @@ impl<F: Real> MomentWeights<F> {
                     for step in 0..steps(simd) {
                         let p = Lanes::load(simd, &self.lines[panel * self.per_panel + line], step);
                         let mut distance = Lanes::load(simd, &distances.panel(panel)[index], step);
-                        if let Some(gaps) = distances.gaps(panel) {
-                            distance = distance * Lanes::load(simd, gaps.coverage, step);
+                        if let Some(missing) = distances.missing(panel) {
+                            distance = distance * Lanes::load(simd, missing.coverage, step);
                         }
                         (mass, cost) = (mass + p, p.mul_add(distance, cost));
                     }
@@ -123,7 +123,7 @@ impl<F: Real> MomentWeights<F> {
                 *total += cost.sum();
                 if let Some(total) = masses.get_mut(index) {
                     *total += mass.sum();
-                    if let Some(observed) = moments.observed.as_mut().filter(|_| !distances.has_gaps) {
+                    if let Some(observed) = moments.observed.as_mut().filter(|_| !distances.has_missing) {
                         let mass = mass.sum();
                         observed.row_mut(index).mapv_inplace(|count| count + mass);
                     }

@@ -10,7 +10,7 @@ use crate::simd::{Lanes, Level, Line, Power, Real, Simd, steps, with_simd};
 
 /// One tile's moment weights.
 pub(super) struct MomentWeights<F> {
-    /// For each panel, for each set of memberships, a line a cluster.
+    /// For each panel, for each set of memberships, a line per cluster.
     pub lines: Scratch<F>,
     pub per_panel: usize,
     /// Room for the views' mixed distances and unmixed weights, or for a mixture's census.
@@ -52,19 +52,19 @@ impl<F: Real> MomentWeights<F> {
         let (m, spare) = (assignment.m(), &mut self.spare[..]);
         // Each rule is compiled into its own loop over the tile.
         macro_rules! for_each_step {
-            (|$rows:ident, $distances:ident, $weight:ident, $out:ident $(, $gaps:ident)?| $rule:expr) => {
+            (|$rows:ident, $distances:ident, $weight:ident, $out:ident $(, $missing:ident)?| $rule:expr) => {
                 with_simd!(level, simd => {
                     let zero = Lanes::of(simd, 0.0);
                     let (mut confidence, mut penalty) = (zero, zero);
                     let panels = self.lines.chunks_exact_mut(self.per_panel).zip(tile.weights);
                     for (index, ($out, weights)) in panels.enumerate() {
                         let $distances = distances.panel(index);
-                        $(let $gaps = distances.gaps(index);)?
+                        $(let $missing = distances.missing(index);)?
                         for step in 0..steps(simd) {
                             let $rows = Sharing::new(simd, step, m);
                             let mut $weight = $rows.load(weights);
-                            if let Some(gaps) = distances.gaps(index) {
-                                $weight = zero.lt($rows.load(gaps.coverage)).keep($weight);
+                            if let Some(missing) = distances.missing(index) {
+                                $weight = zero.lt($rows.load(missing.coverage)).keep($weight);
                             }
                             let totals: Totals<_, F> = $rule;
                             confidence = totals.top.mul_add($weight, confidence);
@@ -108,9 +108,9 @@ impl<F: Real> MomentWeights<F> {
             Assignment::Mixture { .. } => {
                 let densities = self.densities.as_ref().expect("laid out with the model");
                 spare.fill(Line::filled(0.0));
-                for_each_step!(|rows, lines, weight, out, gaps| {
+                for_each_step!(|rows, lines, weight, out, missing| {
                     let [top, log_density] =
-                        densities.weigh(rows, Squares { lines, gaps }, weight, spare, out);
+                        densities.weigh(rows, Squares { lines, missing }, weight, spare, out);
                     Totals { top, penalty: (weight.like(0.0) - weight) * log_density }
                 });
                 let totals = moments.census.as_slice_mut().expect("contiguous").iter_mut();
@@ -166,8 +166,8 @@ fn collaborative<S: Simd, F: Real>(
     rows.mix(views, true, distances, mixed);
     let (clusters, mut top) = (out.len() / views.factors.len(), zero);
     let sets = mixed.chunks_exact(clusters).zip(unmixed.chunks_exact_mut(clusters));
-    for ((distances, out), &say) in sets.zip(&views.weights) {
-        top = rows.share(distances, Some(weight), out).top.mul_add(zero.like(say), top);
+    for ((distances, out), &view_weight) in sets.zip(&views.weights) {
+        top = rows.share(distances, Some(weight), out).top.mul_add(zero.like(view_weight), top);
     }
     rows.mix(views, false, unmixed, out);
     Totals { top, penalty: zero }

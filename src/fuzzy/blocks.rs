@@ -1,15 +1,15 @@
-//! A source whose rows lie in blocks elsewhere: questions go out, and only answers come back.
+//! A source whose rows lie in blocks elsewhere: requests go out, and only responses come back.
 
 use std::sync::OnceLock;
 
-use super::questions::{Answer, Question, mismatch};
+use super::requests::{Request, Response, mismatch};
 use super::{Farthest, Model, Moments, Source};
 use crate::data::{Draw, Sample, Scaling, Shape, Statistics};
 use crate::error::{Error, Result};
 use crate::runtime::Runtime;
 
-/// A question, and the numbers of the blocks that are to [answer](super::answer) it.
-pub type Errand = (Vec<u8>, std::ops::Range<usize>);
+/// A request, and the numbers of the blocks that are to [answer](super::answer) it.
+pub type Task = (Vec<u8>, std::ops::Range<usize>);
 
 pub struct Blocks<C> {
     shape: Shape,
@@ -17,61 +17,60 @@ pub struct Blocks<C> {
     scaling: Scaling,
     /// Each block's weight, known after the first statistics.
     weights: OnceLock<Vec<f64>>,
-    courier: C,
+    transport: C,
 }
 
-impl<C: Fn(Vec<Errand>) -> Result<Vec<Vec<u8>>> + Sync> Blocks<C> {
-    /// `courier` brings back the answers in the blocks' order, and may
+impl<C: Fn(Vec<Task>) -> Result<Vec<Vec<u8>>> + Sync> Blocks<C> {
+    /// `transport` brings back the responses in the blocks' order, and may
     /// [merge](super::merge_answers) neighbours on the way.
-    pub fn new(shape: Shape, count: usize, courier: C) -> Self {
+    pub fn new(shape: Shape, count: usize, transport: C) -> Self {
         let scaling = Scaling::unchanged(shape.widths.iter().copied());
-        Self { shape, count, scaling, weights: OnceLock::new(), courier }
+        Self { shape, count, scaling, weights: OnceLock::new(), transport }
     }
 
-    fn ask_all(&self, question: Question, runtime: &Runtime) -> Result<Answer> {
-        self.ask(vec![(question.encode(&self.scaling)?, 0..self.count)], runtime)
+    fn ask_all(&self, request: Request, runtime: &Runtime) -> Result<Response> {
+        self.ask(vec![(request.encode(&self.scaling)?, 0..self.count)], runtime)
     }
 
-    fn ask_moments(&self, question: Question, runtime: &Runtime) -> Result<Moments> {
-        let Answer::Moments(moments) = self.ask_all(question, runtime)? else {
+    fn ask_moments(&self, request: Request, runtime: &Runtime) -> Result<Moments> {
+        let Response::Moments(moments) = self.ask_all(request, runtime)? else {
             return Err(mismatch());
         };
-        Ok(moments)
+        Ok(*moments)
     }
 
-    fn ask(&self, errands: Vec<Errand>, runtime: &Runtime) -> Result<Answer> {
+    fn ask(&self, tasks: Vec<Task>, runtime: &Runtime) -> Result<Response> {
         runtime.check()?;
-        match Answer::merged(&(self.courier)(errands)?)? {
-            Answer::Refusal(problem) => Err(Error::Value(problem)),
-            answer => Ok(answer),
+        match Response::merged(&(self.transport)(tasks)?)? {
+            Response::Refusal(problem) => Err(Error::Value(problem)),
+            response => Ok(response),
         }
     }
 
     /// Gives each block its own positions. Blocks that get none are not read.
-    fn share_out(&self, mut positions: &[f64], runtime: &Runtime) -> Result<Vec<Errand>> {
+    fn share_out(&self, mut positions: &[f64], runtime: &Runtime) -> Result<Vec<Task>> {
         if self.weights.get().is_none() {
             self.statistics(runtime)?;
         }
         let weights = self.weights.get().ok_or_else(mismatch)?;
         let last = weights.iter().rposition(|&weight| weight > 0.0).unwrap_or(0);
-        let (mut errands, mut start) = (Vec::new(), 0.0);
+        let (mut tasks, mut start) = (Vec::new(), 0.0);
         for (block, weight) in weights[..=last].iter().enumerate() {
             // Rounding can put a position just past the end.
             let end = if block == last { f64::INFINITY } else { start + weight };
             let own;
             (own, positions) = positions.split_at(positions.partition_point(|&at| at < end));
-            if !own.is_empty() || (block == last && errands.is_empty()) {
-                let question =
-                    Question::Sample(Draw::At(own.iter().map(|at| at - start).collect()));
-                errands.push((question.encode(&self.scaling)?, block..block + 1));
+            if !own.is_empty() || (block == last && tasks.is_empty()) {
+                let request = Request::Sample(Draw::At(own.iter().map(|at| at - start).collect()));
+                tasks.push((request.encode(&self.scaling)?, block..block + 1));
             }
             start = end;
         }
-        Ok(errands)
+        Ok(tasks)
     }
 }
 
-impl<C: Fn(Vec<Errand>) -> Result<Vec<Vec<u8>>> + Sync> Source for Blocks<C> {
+impl<C: Fn(Vec<Task>) -> Result<Vec<Vec<u8>>> + Sync> Source for Blocks<C> {
     fn shape(&self) -> &Shape {
         &self.shape
     }
@@ -81,18 +80,18 @@ impl<C: Fn(Vec<Errand>) -> Result<Vec<Vec<u8>>> + Sync> Source for Blocks<C> {
     }
 
     fn statistics(&self, runtime: &Runtime) -> Result<Statistics> {
-        let answer = self.ask_all(Question::Statistics, runtime)?;
-        let Answer::Statistics(statistics, weights) = answer else { return Err(mismatch()) };
+        let response = self.ask_all(Request::Statistics, runtime)?;
+        let Response::Statistics(statistics, weights) = response else { return Err(mismatch()) };
         self.weights.get_or_init(|| weights);
         Ok(statistics)
     }
 
     fn sample(&self, draw: &Draw, runtime: &Runtime) -> Result<Sample> {
-        let answer = match draw {
-            Draw::All => self.ask_all(Question::Sample(Draw::All), runtime)?,
+        let response = match draw {
+            Draw::All => self.ask_all(Request::Sample(Draw::All), runtime)?,
             Draw::At(positions) => self.ask(self.share_out(positions, runtime)?, runtime)?,
         };
-        let Answer::Sample(sample) = answer else { return Err(mismatch()) };
+        let Response::Sample(sample) = response else { return Err(mismatch()) };
         Ok(sample)
     }
 
@@ -107,16 +106,16 @@ impl<C: Fn(Vec<Errand>) -> Result<Vec<Vec<u8>>> + Sync> Source for Blocks<C> {
     }
 
     fn farthest(&self, model: &Model, count: usize, runtime: &Runtime) -> Result<Farthest> {
-        let answer = self.ask_all(Question::Farthest { model: model.clone(), count }, runtime)?;
-        let Answer::Farthest(farthest, _) = answer else { return Err(mismatch()) };
+        let response = self.ask_all(Request::Farthest { model: model.clone(), count }, runtime)?;
+        let Response::Farthest(farthest, _) = response else { return Err(mismatch()) };
         Ok(farthest)
     }
 
     fn moments(&self, model: &Model, runtime: &Runtime) -> Result<Moments> {
-        self.ask_moments(Question::Moments(model.clone()), runtime)
+        self.ask_moments(Request::Moments(model.clone()), runtime)
     }
 
     fn column_moments(&self, model: &Model, runtime: &Runtime) -> Result<Moments> {
-        self.ask_moments(Question::ColumnMoments(model.clone()), runtime)
+        self.ask_moments(Request::ColumnMoments(model.clone()), runtime)
     }
 }

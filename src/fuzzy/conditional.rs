@@ -1,14 +1,16 @@
-//! Completes a row's gaps by what a cluster's covariance expects, given the row's other cells.
+//! Completes a row's missing values by what a cluster's covariance expects, given the row's other
+//! cells.
 //!
-//! With `P` the precision and `g` the gaps, the residuals there are `-P_gg^-1 (P r)_g`, and their
-//! covariance is `P_gg^-1`. The completed row's Mahalanobis distance is that of its own cells.
+//! With `P` the precision and `g` the missing values, the residuals there are `-P_gg^-1 (P r)_g`,
+//! and their covariance is `P_gg^-1`. The completed row's Mahalanobis distance is that of its own
+//! cells.
 
 use std::ops::Range;
 
 use crate::data::Tile;
 use crate::simd::{Line, Real};
 
-/// The rows of a tile that have gaps among its leading features.
+/// The rows of a tile that have missing values among its leading features.
 #[derive(Default)]
 pub(super) struct Patterns {
     /// For each panel, its part of `rows`.
@@ -26,17 +28,19 @@ impl Patterns {
             let (panel, first_row) = (tile.panel(index), rows.len());
             for lane in 0..F::ROWS {
                 let first = features.len();
-                features.extend((0..leading).filter(|&k| panel[k][lane].into().is_nan()));
+                let lines = panel[..leading].iter().enumerate();
+                features
+                    .extend(lines.filter(|(_, line)| line[lane].into().is_nan()).map(|(k, _)| k));
                 rows.extend((first < features.len()).then_some((lane, first..features.len())));
             }
             panels.push(first_row..rows.len());
         }
     }
 
-    /// Each such row's lane, and its gaps in ascending order.
+    /// Each such row's lane, and its missing values in ascending order.
     pub fn in_panel(&self, index: usize) -> impl Iterator<Item = (usize, &[usize])> {
         let rows = self.rows[self.panels[index].clone()].iter();
-        rows.map(|(lane, gaps)| (*lane, &self.features[gaps.clone()]))
+        rows.map(|(lane, missing)| (*lane, &self.features[missing.clone()]))
     }
 }
 
@@ -50,24 +54,24 @@ pub(super) struct Completer {
 }
 
 impl Completer {
-    /// Fills the `gaps` in one `lane` of `residuals`, and returns `log2 det P_gg`.
+    /// Fills the `missing` in one `lane` of `residuals`, and returns `log2 det P_gg`.
     pub fn complete<F: Real>(
         &mut self,
         precision: &[f64],
         residuals: &mut [Line<F>],
-        (lane, gaps): (usize, &[usize]),
+        (lane, missing): (usize, &[usize]),
     ) -> f64 {
         let (Self { covariance, row, pulls }, width) = (self, residuals.len());
         (_, _, _) = (covariance.clear(), row.clear(), pulls.clear());
         row.extend(residuals.iter().map(|line| line[lane].into()));
-        gaps.iter().for_each(|&k| row[k] = 0.0);
-        for &k in gaps {
+        missing.iter().for_each(|&k| row[k] = 0.0);
+        for &k in missing {
             let own = &precision[k * width..][..width];
             pulls.push(ndarray::aview1(own).dot(&ndarray::aview1(row)));
-            covariance.extend(gaps.iter().map(|&other| own[other]));
+            covariance.extend(missing.iter().map(|&other| own[other]));
         }
-        let log_determinant = invert(covariance, gaps.len());
-        for (&k, own) in gaps.iter().zip(covariance.chunks_exact(gaps.len())) {
+        let log_determinant = invert(covariance, missing.len());
+        for (&k, own) in missing.iter().zip(covariance.chunks_exact(missing.len())) {
             residuals[k][lane] = F::of(-own.iter().zip(&*pulls).map(|(a, b)| a * b).sum::<f64>());
         }
         log_determinant

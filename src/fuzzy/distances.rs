@@ -4,10 +4,10 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::conditional::{Completer, Patterns};
-use super::forms::Block;
+use super::forms::DistanceBlock;
 use super::whitening::Whitening;
 use super::{Geometry, Model};
-use crate::data::{Filler, Findings, Rows, Scaler, Scratch, Tile};
+use crate::data::{Diagnostics, Filler, Rows, Scaler, Scratch, Tile};
 use crate::error::Result;
 use crate::simd::sweep::{Missing, sweep};
 use crate::simd::{Lanes, Level, Line, Real, Simd, steps, with_simd};
@@ -16,18 +16,19 @@ use crate::simd::{Lanes, Level, Line, Real, Simd, steps, with_simd};
 pub(super) struct Metric<F> {
     /// Each set of distances' features, less those that are whitened.
     features: Vec<Range<usize>>,
-    /// For tiles without gaps and with them. Each is laid out when it is first needed.
-    blocks: [OnceLock<Vec<Block<F>>>; 2],
+    /// For tiles without missing values and with them. Each is laid out when it is first needed.
+    blocks: [OnceLock<Vec<DistanceBlock<F>>>; 2],
     pub whitening: Option<Whitening<F>>,
     /// Each cluster's factor and offset; empty if they change nothing.
     adjustments: Vec<[F; 2]>,
-    /// For each cluster and feature, what a gap there adds to [`Gaps::log_volumes`].
+    /// For each cluster and feature, what a missing value there adds to
+    /// [`MissingCells::log_volumes`].
     log_weights: OnceLock<Vec<F>>,
-    gaps: Gappiness,
+    missing: Missingness,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Gappiness {
+enum Missingness {
     Never,
     /// Each tile is searched for them first.
     Seldom,
@@ -36,10 +37,10 @@ enum Gappiness {
 
 /// One tile's distances.
 pub(super) struct Distances<F> {
-    /// For each panel, for each set of distances, a line a cluster.
+    /// For each panel, for each set of distances, a line per cluster.
     lines: Scratch<F>,
     per_panel: usize,
-    pub has_gaps: bool,
+    pub has_missing: bool,
     coverage: Scratch<F>,
     log_volumes: Scratch<F>,
     pub patterns: Patterns,
@@ -47,9 +48,9 @@ pub(super) struct Distances<F> {
     completer: Completer,
 }
 
-/// What a panel's gaps change.
+/// What a panel's missing values change.
 #[derive(Clone, Copy)]
-pub(super) struct Gaps<'a, F> {
+pub(super) struct MissingCells<'a, F> {
     /// The share of its features that each row has. Its distances are divided by that.
     pub coverage: &'a Line<F>,
     /// For a mixture, what leaving them out adds to each cluster's `log2 det(covariance) / 2`.
@@ -63,8 +64,8 @@ impl<F: Real> Distances<F> {
     }
 
     #[inline(always)]
-    pub fn gaps(&self, index: usize) -> Option<Gaps<'_, F>> {
-        self.has_gaps.then(|| Gaps {
+    pub fn missing(&self, index: usize) -> Option<MissingCells<'_, F>> {
+        self.has_missing.then(|| MissingCells {
             coverage: &self.coverage[index],
             log_volumes: self.log_volumes.get(index * self.per_panel..).unwrap_or_default(),
         })
@@ -84,24 +85,24 @@ impl<F: Real> Metric<F> {
         let pairs = model.factors.iter().zip(&model.offsets).map(|(&a, &b)| [a, b]);
         let is_plain = pairs.clone().all(|pair| pair == [1.0, 0.0]);
         let adjustments = pairs.filter(|_| !is_plain).map(|pair| pair.map(F::of)).collect();
-        let gaps = match (scaler.may_have_gaps(), model.assignment.mixture()) {
-            (false, _) => Gappiness::Never,
-            (true, None) if scaler.gaps => Gappiness::Usually,
-            (true, _) => Gappiness::Seldom,
+        let missing = match (scaler.may_have_missing(), model.assignment.mixture()) {
+            (false, _) => Missingness::Never,
+            (true, None) if scaler.missing => Missingness::Usually,
+            (true, _) => Missingness::Seldom,
         };
         let (blocks, log_weights) = Default::default();
-        Self { features, blocks, whitening, adjustments, log_weights, gaps }
+        Self { features, blocks, whitening, adjustments, log_weights, missing }
     }
 
-    pub fn room(&self, model: &Model, panels: usize) -> Result<Distances<F>> {
+    pub fn buffers(&self, model: &Model, panels: usize) -> Result<Distances<F>> {
         let per_panel = self.features.len() * model.clusters();
-        let with_gaps = if self.gaps == Gappiness::Never { 0 } else { panels };
-        let volumes = model.assignment.mixture().map_or(0, |_| with_gaps * per_panel);
+        let with_missing = if self.missing == Missingness::Never { 0 } else { panels };
+        let volumes = model.assignment.mixture().map_or(0, |_| with_missing * per_panel);
         Ok(Distances {
             lines: Scratch::new(panels * per_panel)?,
             per_panel,
-            has_gaps: false,
-            coverage: Scratch::new(with_gaps)?,
+            has_missing: false,
+            coverage: Scratch::new(with_missing)?,
             log_volumes: Scratch::new(volumes)?,
             patterns: Patterns::default(),
             residuals: Scratch::new(model.geometry.tilted())?,
@@ -109,9 +110,10 @@ impl<F: Real> Metric<F> {
         })
     }
 
-    fn blocks(&self, model: &Model, gaps: bool, level: Level) -> &[Block<F>] {
-        let block = |features: &Range<usize>| Block::new(model, features.clone(), gaps, level);
-        self.blocks[usize::from(gaps)].get_or_init(|| self.features.iter().map(block).collect())
+    fn blocks(&self, model: &Model, missing: bool, level: Level) -> &[DistanceBlock<F>] {
+        let block =
+            |features: &Range<usize>| DistanceBlock::new(model, features.clone(), missing, level);
+        self.blocks[usize::from(missing)].get_or_init(|| self.features.iter().map(block).collect())
     }
 
     /// Ticks `tile.ahead` once for each cluster, feature and vector step.
@@ -122,36 +124,36 @@ impl<F: Real> Metric<F> {
         tile: &Tile<F>,
         distances: &mut Distances<F>,
     ) {
-        distances.has_gaps = self.gaps == Gappiness::Usually;
-        if self.gaps == Gappiness::Seldom {
+        distances.has_missing = self.missing == Missingness::Usually;
+        if self.missing == Missingness::Seldom {
             with_simd!(level, simd => for index in 0..tile.panels() {
-                distances.has_gaps = distances.has_gaps || has_gaps(simd, tile.panel(index));
+                distances.has_missing = distances.has_missing || has_missing(simd, tile.panel(index));
             });
         }
-        let blocks = self.blocks(model, distances.has_gaps, level);
+        let blocks = self.blocks(model, distances.has_missing, level);
         let (clusters, per_panel) = (model.clusters(), distances.per_panel);
         with_simd!(level, simd => for (set, block) in blocks.iter().enumerate() {
             block.measure(simd, tile, &mut distances.lines[set * clusters..], per_panel);
         });
-        if distances.has_gaps && !distances.log_volumes.is_empty() {
+        if distances.has_missing && !distances.log_volumes.is_empty() {
             self.measure_volumes(model, level, tile, &mut distances.log_volumes);
         }
         if let Some(whitening) = &self.whitening {
             whiten(level, whitening, tile, distances);
         }
-        let Distances { lines, coverage, has_gaps, .. } = distances;
+        let Distances { lines, coverage, has_missing, .. } = distances;
         with_simd!(level, simd => {
             for (index, out) in lines.chunks_exact_mut(per_panel).take(tile.panels()).enumerate() {
-                if *has_gaps {
-                    count_gaps(simd, tile.panel(index), &mut coverage[index]);
-                    make_up_for_gaps(simd, tile.width, &mut coverage[index], out);
+                if *has_missing {
+                    count_missing(simd, tile.panel(index), &mut coverage[index]);
+                    make_up_for_missing(simd, tile.width, &mut coverage[index], out);
                 }
                 self.adjust(out);
             }
         });
     }
 
-    /// Writes [`Gaps::log_volumes`], as far as the features are not whitened.
+    /// Writes [`MissingCells::log_volumes`], as far as the features are not whitened.
     fn measure_volumes(&self, model: &Model, level: Level, tile: &Tile<F>, out: &mut [Line<F>]) {
         let features = self.features[0].clone();
         let log_weights = self.log_weights.get_or_init(|| {
@@ -177,39 +179,40 @@ impl<F: Real> Metric<F> {
         is_plain && rows.are_few_and_wide(self.features.len())
     }
 
-    /// Makes all of `rows` the first panel of `distances`. Gives up on gaps that are seldom there.
+    /// Makes all of `rows` the first panel of `distances`. Gives up on missing values that are
+    /// seldom there.
     pub fn measure_singly(
         &self,
         model: &Model,
         level: Level,
         rows: &Rows,
         distances: &mut Distances<F>,
-    ) -> Option<Findings> {
-        let (mut filler, mut gaps) = (Filler::<F>::new(rows, level), Line::filled(0.0));
-        let (out, mut findings) =
-            (&mut distances.lines[..distances.per_panel], Findings::default());
-        distances.has_gaps = self.gaps == Gappiness::Usually;
-        let blocks = self.blocks(model, distances.has_gaps, level);
+    ) -> Option<Diagnostics> {
+        let (mut filler, mut missing) = (Filler::<F>::new(rows, level), Line::filled(0.0));
+        let (out, mut diagnostics) =
+            (&mut distances.lines[..distances.per_panel], Diagnostics::default());
+        distances.has_missing = self.missing == Missingness::Usually;
+        let blocks = self.blocks(model, distances.has_missing, level);
         out.fill(Line::filled(0.0));
         for lane in 0..rows.table.shape.rows {
-            let row = filler.row(lane, Some(&mut findings));
+            let row = filler.row(lane, Some(&mut diagnostics));
             for (block, out) in blocks.iter().zip(out.chunks_mut(model.clusters())) {
                 block.measure_row(level, &row[block.features.clone()], lane, out);
             }
-            if findings.first_gap.is_some() || findings.clipped > 0 {
-                gaps[lane] = F::of(row.iter().filter(|&&x| x.into().is_nan()).count() as f64);
+            if diagnostics.first_missing.is_some() || diagnostics.clipped > 0 {
+                missing[lane] = F::of(row.iter().filter(|&&x| x.into().is_nan()).count() as f64);
             }
-            if self.gaps == Gappiness::Seldom && gaps[lane] > F::of(0.0) {
+            if self.missing == Missingness::Seldom && missing[lane] > F::of(0.0) {
                 return None;
             }
         }
-        if distances.has_gaps {
+        if distances.has_missing {
             let coverage = &mut distances.coverage[0];
-            *coverage = gaps;
-            with_simd!(level, simd => make_up_for_gaps(simd, rows.width(), coverage, out));
+            *coverage = missing;
+            with_simd!(level, simd => make_up_for_missing(simd, rows.width(), coverage, out));
         }
         self.adjust(out);
-        Some(findings)
+        Some(diagnostics)
     }
 
     #[inline(always)]
@@ -228,29 +231,36 @@ fn whiten<F: Real>(
     distances: &mut Distances<F>,
 ) {
     let Distances {
-        lines, per_panel, has_gaps, log_volumes, patterns, residuals, completer, ..
+        lines,
+        per_panel,
+        has_missing,
+        log_volumes,
+        patterns,
+        residuals,
+        completer,
+        ..
     } = distances;
-    if *has_gaps {
+    if *has_missing {
         patterns.find(tile, whitening.width);
     }
     with_simd!(level, simd => for index in 0..tile.panels() {
-        for (i, place) in (index * *per_panel..(index + 1) * *per_panel).enumerate() {
+        for (i, position) in (index * *per_panel..(index + 1) * *per_panel).enumerate() {
             whitening.residuals(simd, i, tile.panel(index), residuals);
-            if *has_gaps {
+            if *has_missing {
                 for row @ (lane, _) in patterns.in_panel(index) {
                     let log_determinant = completer.complete(whitening.precision(i), residuals, row);
-                    if let Some(line) = log_volumes.get_mut(place) {
+                    if let Some(line) = log_volumes.get_mut(position) {
                         line[lane] += F::of(log_determinant / 2.0);
                     }
                 }
             }
-            whitening.add_squares(simd, i, residuals, &mut lines[place]);
+            whitening.add_squares(simd, i, residuals, &mut lines[position]);
         }
     });
 }
 
 #[inline(always)]
-fn has_gaps<S: Simd, F: Real>(simd: S, panel: &[Line<F>]) -> bool {
+fn has_missing<S: Simd, F: Real>(simd: S, panel: &[Line<F>]) -> bool {
     let zero = Lanes::<S, F>::of(simd, 0.0);
     let mut any = zero.lt(zero);
     for line in panel {
@@ -262,29 +272,29 @@ fn has_gaps<S: Simd, F: Real>(simd: S, panel: &[Line<F>]) -> bool {
 }
 
 #[inline(always)]
-fn count_gaps<S: Simd, F: Real>(simd: S, panel: &[Line<F>], gaps: &mut Line<F>) {
+fn count_missing<S: Simd, F: Real>(simd: S, panel: &[Line<F>], missing: &mut Line<F>) {
     for step in 0..steps(simd) {
         let mut count = Lanes::of(simd, 0.0);
         for line in panel {
             count += Lanes::load(simd, line, step).is_nan().keep(count.like(1.0));
         }
-        count.store(gaps, step);
+        count.store(missing, step);
     }
 }
 
-/// Turns each row's count of `gaps` into its coverage, and scales its partial distances by
+/// Turns each row's count of `missing` into its coverage, and scales its partial distances by
 /// `d / d_j`. An empty row's stay zero.
 #[inline(always)]
-fn make_up_for_gaps<S: Simd, F: Real>(
+fn make_up_for_missing<S: Simd, F: Real>(
     simd: S,
     width: usize,
-    gaps: &mut Line<F>,
+    missing: &mut Line<F>,
     distances: &mut [Line<F>],
 ) {
     let width = Lanes::of(simd, width.max(1) as f64);
     for step in 0..steps(simd) {
-        let seen = width - Lanes::load(simd, gaps, step);
-        (seen / width).store(gaps, step);
+        let seen = width - Lanes::load(simd, missing, step);
+        (seen / width).store(missing, step);
         let factor = width.like(0.0).lt(seen).keep(width / seen);
         for line in distances.iter_mut() {
             (Lanes::load(simd, line, step) * factor).store(line, step);

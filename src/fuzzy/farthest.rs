@@ -23,9 +23,9 @@ impl Farthest {
         self.sample.append(&later.sample);
         let mut ranking = Ranking { entries: Vec::new(), count };
         let distances = self.distances.iter().chain(&later.distances);
-        distances.enumerate().for_each(|(place, &distance)| ranking.offer(distance, place));
-        let (distances, places): (_, Vec<_>) = ranking.entries.into_iter().unzip();
-        *self = Self { distances, sample: self.sample.select(&places) };
+        distances.enumerate().for_each(|(position, &distance)| ranking.offer(distance, position));
+        let (distances, positions): (_, Vec<_>) = ranking.entries.into_iter().unzip();
+        *self = Self { distances, sample: self.sample.select(&positions) };
     }
 }
 
@@ -41,9 +41,10 @@ impl Ranking {
 
     fn offer(&mut self, distance: f64, row: usize) {
         if distance > self.threshold()
-            && let Err(place) = self.entries.binary_search_by(|entry| distance.total_cmp(&entry.0))
+            && let Err(position) =
+                self.entries.binary_search_by(|entry| distance.total_cmp(&entry.0))
         {
-            self.entries.insert(place, (distance, row));
+            self.entries.insert(position, (distance, row));
             self.entries.truncate(self.count);
         }
     }
@@ -62,7 +63,11 @@ pub(super) fn farthest<F: Real>(
     // merge would drop anyway.
     let scratch = || {
         let reader = Reader::new(rows, work, level)?;
-        Ok((metric.room(model, reader.panels())?, reader, Ranking { entries: Vec::new(), count }))
+        Ok((
+            metric.buffers(model, reader.panels())?,
+            reader,
+            Ranking { entries: Vec::new(), count },
+        ))
     };
     let of_chunk = |(distances, reader, best): &mut (Distances<F>, Reader<F>, Ranking), chunk| {
         let mut nearest = Line::<F>::filled(0.0);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::Array2;
 
 use super::Model;
-use crate::data::{MOST_PANELS, Tile};
+use crate::data::{MAX_PANELS, Tile};
 use crate::simd::sweep::{
     Partial, Product, Squared, Stretched, Term, Weighted, group_size, squared_norms, sweep,
     sweep_ahead, sweep_along,
@@ -29,7 +29,7 @@ enum Form {
 }
 
 /// The features that one set of distances sums over, with a row of coefficients a cluster.
-pub(super) struct Block<F> {
+pub(super) struct DistanceBlock<F> {
     pub features: Range<usize>,
     clusters: usize,
     form: Form,
@@ -41,10 +41,10 @@ pub(super) struct Block<F> {
     norms: Vec<f64>,
 }
 
-impl<F: Real> Block<F> {
-    pub fn new(model: &Model, features: Range<usize>, gaps: bool, level: Level) -> Self {
+impl<F: Real> DistanceBlock<F> {
+    pub fn new(model: &Model, features: Range<usize>, missing: bool, level: Level) -> Self {
         let is_large = features.len() >= WIDE && model.clusters() >= MANY;
-        let form = match (gaps, model.geometry.weights().is_some(), is_large) {
+        let form = match (missing, model.geometry.weights().is_some(), is_large) {
             (true, ..) => Form::Partial,
             (_, false, false) => Form::Squared,
             (_, true, false) => Form::Weighted,
@@ -61,7 +61,7 @@ impl<F: Real> Block<F> {
         let centers = coefficients(&model.centers);
         let weights = match model.geometry.weights() {
             Some(weights) => coefficients(weights),
-            None => vec![F::of(1.0); if gaps { centers.len() } else { 0 }],
+            None => vec![F::of(1.0); if missing { centers.len() } else { 0 }],
         };
         let (stretched, norms) = Default::default();
         let mut block =
@@ -90,17 +90,17 @@ impl<F: Real> Block<F> {
         }
     }
 
-    /// Writes a line a cluster for each panel, `stride` lines apart.
+    /// Writes a line per cluster for each panel, `stride` lines apart.
     #[inline(always)]
     pub fn measure<S: Simd>(&self, simd: S, tile: &Tile<F>, out: &mut [Line<F>], stride: usize) {
         let Self { centers, weights, stretched: [shifts, roots], clusters, .. } = self;
         // Below this share of `|v|^2`, the expanded form has lost too many digits.
-        let doubt = if size_of::<F>() == 4 { 1.0 / 256.0 } else { 1e-4 };
+        let uncertainty = if size_of::<F>() == 4 { 1.0 / 256.0 } else { 1e-4 };
         let mut row_norms = None;
         // One span even without features, so that the sums are written.
         for span in 0..self.features.len().div_ceil(SPAN).max(1) {
             let own = span * SPAN..self.features.len().min((span + 1) * SPAN);
-            let mut span = Span { block: self, tile, own, out, stride };
+            let mut span = FeatureSpan { block: self, tile, own, out, stride };
             match self.form {
                 Form::Squared => span.sweep::<S, Squared>(simd, [centers; 2]),
                 Form::Weighted => span.sweep::<S, Weighted>(simd, [centers, weights]),
@@ -108,7 +108,7 @@ impl<F: Real> Block<F> {
                 Form::Stretched => span.sweep::<S, Stretched>(simd, [shifts, roots]),
                 Form::Expanded => {
                     span.sweep::<S, Product>(simd, [centers; 2]);
-                    let norms = row_norms.get_or_insert([Line::filled(0.0); MOST_PANELS]);
+                    let norms = row_norms.get_or_insert([Line::filled(0.0); MAX_PANELS]);
                     for (panel, norms) in norms[..tile.panels()].iter_mut().enumerate() {
                         for step in 0..steps(simd) {
                             squared_norms(simd, span.lines(panel), step).add_to(norms, step);
@@ -128,14 +128,14 @@ impl<F: Real> Block<F> {
                         product.mul_add(norms.like(-2.0), norms).store(line, step);
                     }
                 }
-                self.recheck::<S, Squared>(simd, panel, centers, doubt, out);
+                self.recheck::<S, Squared>(simd, panel, centers, uncertainty, out);
             } else if self.form == Form::Stretched {
-                self.recheck::<S, Weighted>(simd, panel, weights, doubt * doubt, out);
+                self.recheck::<S, Weighted>(simd, panel, weights, uncertainty * uncertainty, out);
             }
         }
     }
 
-    /// Writes one `lane` of a line a cluster. Memory sets its pace, so it needs no cheaper form.
+    /// Writes one `lane` of a line per cluster. Memory sets its pace, so it needs no cheaper form.
     pub fn measure_row(&self, level: Level, row: &[F], lane: usize, out: &mut [Line<F>]) {
         with_simd!(level, simd => for (i, line) in out.iter_mut().enumerate() {
             let own = i * row.len()..(i + 1) * row.len();
@@ -148,20 +148,20 @@ impl<F: Real> Block<F> {
         });
     }
 
-    /// Replaces doubtful distances lane by lane, so a row's result owes nothing to its neighbours.
+    /// Replaces uncertain distances lane by lane, so a row's result owes nothing to its neighbours.
     #[inline(always)]
     fn recheck<S: Simd, T: Term>(
         &self,
         simd: S,
         panel: &[Line<F>],
         weights: &[F],
-        doubt: f64,
+        uncertainty: f64,
         out: &mut [Line<F>],
     ) {
         for (i, (line, norm)) in out.iter_mut().zip(&self.norms).enumerate() {
             for step in 0..steps(simd) {
                 let cheap = Lanes::load(simd, line, step);
-                let doubtful = cheap.lt(cheap.like(doubt * norm));
+                let doubtful = cheap.lt(cheap.like(uncertainty * norm));
                 if doubtful.any() {
                     let (a, b) = (&self.centers[i * panel.len()..], &weights[i * panel.len()..]);
                     let [direct] = sweep::<S, F, T, 1>(simd, panel, step, [a], [b]);
@@ -173,8 +173,8 @@ impl<F: Real> Block<F> {
 }
 
 /// Some of a block's features in a tile, and where their sums go.
-struct Span<'a, F> {
-    block: &'a Block<F>,
+struct FeatureSpan<'a, F> {
+    block: &'a DistanceBlock<F>,
     tile: &'a Tile<'a, F>,
     /// Counted from the block's first.
     own: Range<usize>,
@@ -182,7 +182,7 @@ struct Span<'a, F> {
     stride: usize,
 }
 
-impl<'a, F: Real> Span<'a, F> {
+impl<'a, F: Real> FeatureSpan<'a, F> {
     #[inline(always)]
     fn lines(&self, panel: usize) -> &'a [Line<F>] {
         &self.tile.panel(panel)[self.block.features.start + self.own.start..][..self.own.len()]

@@ -3,7 +3,8 @@
 use ndarray::{Array1, Array2, Array3, Axis, s};
 use serde::{Deserialize, Serialize};
 
-/// With `r` a row less a cluster's centre. A pass sums the moments that its geometry is learned from.
+/// With `r` a row less a cluster's centre. A pass sums the moments that its geometry is learned
+/// from.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Geometry {
     /// `|r|^2`

@@ -7,7 +7,7 @@ use crate::simd::{Lanes, Line, Real, Simd};
 /// The label of noise and of empty rows.
 pub(super) const UNASSIGNED: f64 = -1.0;
 
-/// Writes a line a cluster to `out`, then the same for each view that has its own memberships.
+/// Writes a line per cluster to `out`, then the same for each view that has its own memberships.
 /// Returns the labels. `spare` is as long as `distances`.
 #[inline(always)]
 pub(super) fn memberships<S: Simd, F: Real>(
@@ -69,9 +69,9 @@ fn consensus<S: Simd, F: Real>(
     let mut highest = zero.like(f64::NEG_INFINITY);
     for (i, line) in out.iter_mut().enumerate() {
         let mut mean = zero;
-        for (view, &say) in views.weights.iter().enumerate() {
+        for (view, &view_weight) in views.weights.iter().enumerate() {
             let logarithm = rows.load(&memberships[view * clusters + i]).max(floor).log2();
-            mean = logarithm.mul_add(zero.like(say), mean);
+            mean = logarithm.mul_add(zero.like(view_weight), mean);
         }
         highest = highest.max(mean);
         mean.store(line, rows.step);

@@ -10,7 +10,7 @@ use ndarray::Array1;
 use serde::{Deserialize, Serialize};
 
 use super::Model;
-use super::distances::Gaps;
+use super::distances::MissingCells;
 use super::shares::Sharing;
 use crate::simd::{Lanes, Line, Power, Real, Simd};
 
@@ -78,7 +78,7 @@ pub(super) struct Densities<F> {
 #[derive(Clone, Copy)]
 pub(super) struct Squares<'a, F> {
     pub lines: &'a [Line<F>],
-    pub gaps: Option<Gaps<'a, F>>,
+    pub missing: Option<MissingCells<'a, F>>,
 }
 
 impl<F: Real> Densities<F> {
@@ -103,8 +103,8 @@ impl<F: Real> Densities<F> {
     /// The share of its features that each row has.
     #[inline(always)]
     fn coverage<S: Simd>(rows: Sharing<S>, squares: Squares<F>) -> Lanes<S, F> {
-        match squares.gaps {
-            Some(gaps) => rows.load(gaps.coverage),
+        match squares.missing {
+            Some(missing) => rows.load(missing.coverage),
             None => Lanes::of(rows.simd, 1.0),
         }
     }
@@ -125,8 +125,8 @@ impl<F: Real> Densities<F> {
         let mut least = nu.like(F::MAX);
         for (i, (line, &bias)) in out.iter_mut().zip(&self.biases).enumerate() {
             let (square, mut bias) = (rows.load(&squares.lines[i]), Lanes::splat(rows.simd, bias));
-            if let Some(gaps) = squares.gaps {
-                bias += rows.load(&gaps.log_volumes[i]);
+            if let Some(missing) = squares.missing {
+                bias += rows.load(&missing.log_volumes[i]);
             }
             let energy = match self.tails {
                 Tails::Student(_) => square.mul_add(slope, intercept).log2().mul_add(half, bias),
@@ -138,7 +138,8 @@ impl<F: Real> Densities<F> {
         least
     }
 
-    /// Turns energies into densities relative to the greatest, raised to `sharpness`. Returns their sum.
+    /// Turns energies into densities relative to the greatest, raised to `sharpness`. Returns their
+    /// sum.
     #[inline(always)]
     fn exponentiate<S: Simd>(
         rows: Sharing<S>,
@@ -203,8 +204,8 @@ impl<F: Real> Densities<F> {
     /// The E-step. Writes the moment weights, adds to the three lines a cluster of the `census`,
     /// and returns the top memberships and the log-likelihoods.
     ///
-    /// Student's weights are the posteriors times `(nu + k) / (nu + Q)`, so that far rows lose their
-    /// pull. Gaussian tails give two sets: `u^m` for the centres, and then the posteriors.
+    /// Student's weights are the posteriors times `(nu + k) / (nu + Q)`, so that far rows lose
+    /// their pull. Gaussian tails give two sets: `u^m` for the centres, and then the posteriors.
     #[inline(always)]
     pub fn weigh<S: Simd>(
         &self,
@@ -219,15 +220,15 @@ impl<F: Real> Densities<F> {
         let least = self.energies(rows, squares, posteriors);
         let total = Self::exponentiate(rows, least, 1.0, posteriors);
         let (top, log_total) = (one / total, total.log2());
-        let (mut unclaimed, doubt) = (weight, log_total * one.like(LN_2));
+        let (mut unclaimed, uncertainty) = (weight, log_total * one.like(LN_2));
         let clusters = posteriors.iter_mut().zip(squares.lines).zip(census.as_chunks_mut().0);
-        for ((line, square), [size, claimed, doubts]) in clusters {
+        for ((line, square), [size, claimed, uncertainties]) in clusters {
             let claim = one.le(rows.load(line)).keep(unclaimed);
             unclaimed = unclaimed - claim;
             let mut part = if self.is_crisp { claim } else { rows.load(line) * (top * weight) };
             part.add_to(size, rows.step);
             claim.add_to(claimed, rows.step);
-            (claim * doubt).add_to(doubts, rows.step);
+            (claim * uncertainty).add_to(uncertainties, rows.step);
             if let Tails::Student(nu) = self.tails {
                 let degrees = coverage.mul_add(one.like(self.width), one.like(nu));
                 part = part * degrees / rows.load(square).mul_add(coverage, one.like(nu));

@@ -61,7 +61,7 @@ pub struct Collaboration {
     pub strength: f64,
     /// What each view's distances are multiplied by.
     pub factors: Vec<f64>,
-    /// Each view's say in the consensus; they sum to 1.
+    /// Each view's weight in the consensus; they sum to 1.
     pub weights: Vec<f64>,
     pub consensus: Consensus,
 }
@@ -135,7 +135,7 @@ impl Assignment {
         self.collaboration().map_or(&[1.0], |views| &views.factors)
     }
 
-    /// How many sets of memberships a row has.
+    /// How many sets of memberships per row has.
     pub fn sets(&self) -> usize {
         self.collaboration().filter(|views| !views.is_shared()).map_or(1, |v| v.factors.len())
     }

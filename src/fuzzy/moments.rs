@@ -16,16 +16,17 @@ pub struct Moments {
     pub mass: Array2<f64>,
     /// `sum_j p_ij D_ij` over the cells that rows have: a row for each set of distances.
     pub cost: Array2<f64>,
-    /// `S0` for each cluster and feature, where gaps or views make it differ between features.
+    /// `S0` for each cluster and feature, where missing values or views make it differ between
+    /// features.
     pub observed: Option<Array2<f64>>,
     /// `S1 = sum_j p_ij x_jk`
     pub first: Array2<f64>,
     /// `S2 = sum_j p_ij x_jk^2`, if the geometry has weights.
     pub second: Option<Array2<f64>>,
-    /// For a full geometry, each cluster's `sum_j p_ij z z'`, where `z` is a row's leading residuals
-    /// and then a 1. Only the lower triangles count.
+    /// For a full geometry, each cluster's `sum_j p_ij z z'`, where `z` is a row's leading
+    /// residuals and then a 1. Only the lower triangles count.
     pub products: Option<Array3<f64>>,
-    /// For a mixture, a row a cluster: see [`Census`].
+    /// For a mixture, a row per cluster: see [`Census`].
     pub(super) census: Array2<f64>,
     /// The part of the objective that the assignment adds to the cost; for a mixture, minus the
     /// log-likelihood.
@@ -43,18 +44,18 @@ pub struct Census<'a> {
     /// The weight of the rows whose likeliest cluster it is.
     pub claims: ArrayView1<'a, f64>,
     /// Those rows' sum of `-ln(top posterior)`.
-    pub doubts: ArrayView1<'a, f64>,
+    pub uncertainties: ArrayView1<'a, f64>,
 }
 
 impl Moments {
-    pub(super) fn zeros<F: Real>(model: &Model, gaps: bool) -> Self {
+    pub(super) fn zeros<F: Real>(model: &Model, missing: bool) -> Self {
         let (clusters, tilted) = (model.clusters(), model.geometry.tilted());
         // Unlike 0.0, this is really written; fresh pages that are first read fault twice.
         let table = || Array2::from_elem(model.centers.raw_dim(), -0.0);
         Self {
             mass: Array2::zeros((model.assignment.sets(), model.clusters())),
             cost: Array2::zeros((model.assignment.factors().len(), model.clusters())),
-            observed: gaps.then(table),
+            observed: missing.then(table),
             first: table(),
             second: model.geometry.weights().map(|_| table()),
             products: (tilted > 0).then(|| Array3::zeros((clusters, tilted + 1, tilted + 1))),
@@ -98,8 +99,8 @@ impl Moments {
     }
 
     pub fn census(&self) -> Census<'_> {
-        let [sizes, claims, doubts] = [0, 1, 2].map(|column| self.census.column(column));
-        Census { sizes, claims, doubts }
+        let [sizes, claims, uncertainties] = [0, 1, 2].map(|column| self.census.column(column));
+        Census { sizes, claims, uncertainties }
     }
 
     /// A cluster's covariance in the leading features, about its centre once that has moved by
@@ -157,8 +158,8 @@ impl Moments {
         centers
     }
 
-    /// `T_ik`, the scatter about `centers`, as if there were no gaps: they must not pass for
-    /// compactness. A feature that a cluster never saw gets the whole data's variance.
+    /// `T_ik`, the scatter about `centers`, as if there were no missing values: they must not pass
+    /// for compactness. A feature that a cluster never saw gets the whole data's variance.
     pub fn scatter(&self, centers: &Array2<f64>, space: &Space) -> Array2<f64> {
         let mut scatter = self.second.clone().expect("a model that sums squares");
         Zip::from(&mut scatter)

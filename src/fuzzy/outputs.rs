@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::distances::{Distances, Metric};
 use super::panel::Panel;
 use super::{Model, Typicality, pass};
-use crate::data::{Findings, Reader, Rows};
+use crate::data::{Diagnostics, Reader, Rows};
 use crate::error::{Error, Result};
 use crate::runtime::Runtime;
 use crate::simd::{PerFloat, Real, Simd, panel_to_rows, with_simd};
@@ -25,7 +25,7 @@ pub enum Output<'a> {
     Typicality(&'a Typicality),
 }
 
-/// Where to write: one label a row, and row-major n x c tables.
+/// Where to write: one label per row, and row-major n x c tables.
 pub struct Outputs<'a, F> {
     pub labels: Option<&'a mut [i64]>,
     pub tables: Vec<&'a mut [F]>,
@@ -70,7 +70,7 @@ impl Writer {
         output: Output,
         mut outputs: Outputs<F>,
         runtime: &Runtime,
-    ) -> Result<Findings> {
+    ) -> Result<Diagnostics> {
         rows.pack::<F>(runtime)?;
         let (level, clusters) = (runtime.level, model.clusters());
         let metric = self.0.get::<F, _>(|| Metric::<F>::new(model, rows.scaler()));
@@ -79,14 +79,14 @@ impl Writer {
         let scratch = || {
             let reader = (!metric.prefers_single(rows)).then(new_reader).transpose()?;
             Ok((
-                metric.room(model, reader.as_ref().map_or(1, Reader::panels))?,
+                metric.buffers(model, reader.as_ref().map_or(1, Reader::panels))?,
                 reader,
                 Panel::new(model)?,
             ))
         };
         let of_chunk = |(distances, reader, panel): &mut (Distances<F>, Option<_>, Panel<F>),
                         (chunk, mut outputs): (Range<usize>, Outputs<F>)| {
-            let (mut findings, mut overflow) = (Findings::default(), None);
+            let (mut diagnostics, mut overflow) = (Diagnostics::default(), None);
             let mut write_tile = |tile: Range<usize>, distances: &Distances<F>| {
                 for (index, start) in tile.clone().step_by(F::ROWS).enumerate() {
                     let own = start - chunk.start..tile.end.min(start + F::ROWS) - chunk.start;
@@ -102,28 +102,28 @@ impl Writer {
             if reader.is_none()
                 && let Some(found) = metric.measure_singly(model, level, rows, distances)
             {
-                findings = found;
+                diagnostics = found;
                 write_tile(chunk.clone(), distances);
             } else {
                 let reader = match reader {
                     Some(reader) => reader,
                     None => reader.insert(new_reader()?),
                 };
-                reader.visit(chunk.clone(), runtime, Some(&mut findings), |tile| {
+                reader.visit(chunk.clone(), runtime, Some(&mut diagnostics), |tile| {
                     metric.measure(model, level, tile, distances);
                     write_tile(tile.rows.clone(), distances);
                 })?;
             }
             if !matches!(output, Output::Fitted) {
-                findings.refuse_bad_cells(rows.scaler().gaps)?;
+                diagnostics.refuse_bad_cells(rows.scaler().missing)?;
             }
-            overflow.map_or(Ok(findings), |row| Err(too_far(rows.table.first_row + row)))
+            overflow.map_or(Ok(diagnostics), |row| Err(too_far(rows.table.first_row + row)))
         };
         let tasks =
             rows.chunks::<F>(work).map(|r| (r.clone(), outputs.take_rows(r.len(), clusters)));
-        let mut findings = Findings::default();
-        runtime.fold(tasks, scratch, of_chunk, |later| findings.merge(later))?;
-        Ok(findings)
+        let mut diagnostics = Diagnostics::default();
+        runtime.fold(tasks, scratch, of_chunk, |later| diagnostics.merge(later))?;
+        Ok(diagnostics)
     }
 }
 

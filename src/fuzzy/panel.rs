@@ -14,7 +14,7 @@ const HEADROOM: f64 = 1e6;
 
 /// One panel's results.
 pub(super) struct Panel<F> {
-    /// For each table, a line a cluster.
+    /// For each table, a line per cluster.
     pub lines: Scratch<F>,
     pub labels: Line<F>,
     spare: Scratch<F>,
@@ -41,15 +41,15 @@ impl<F: Real> Panel<F> {
         let (lines, spare, assignment) = (&mut self.lines, &mut self.spare, &model.assignment);
         let (distances, zero) = (tile.panel(index), Lanes::<S, F>::of(simd, 0.0));
         let (clusters, mut overflows) = (model.clusters(), 0);
-        let squares = Squares { lines: distances, gaps: tile.gaps(index) };
+        let squares = Squares { lines: distances, missing: tile.missing(index) };
         for step in 0..steps(simd) {
             let rows = Sharing::new(simd, step, assignment.m());
             let mut usable = zero.le(zero);
             for line in distances {
                 usable = usable & rows.load(line).abs().le(zero.like(F::MAX / HEADROOM));
             }
-            let mut empty = match squares.gaps {
-                Some(gaps) => rows.load(gaps.coverage).eq(zero),
+            let mut empty = match squares.missing {
+                Some(missing) => rows.load(missing.coverage).eq(zero),
                 None => zero.lt(zero),
             };
             match output {

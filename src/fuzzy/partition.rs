@@ -5,9 +5,9 @@ use ndarray::{Array2, ArrayView2, Axis, Zip, s};
 use super::{Assignment, Geometry, Mixture, Model, Moments, Tails};
 
 impl Moments {
-    /// What a pass would sum if each row went wholly to its label, and the model of that pass, which
-    /// is at the clusters' means. Rows with a negative label are left out. Products are taken of
-    /// the first `tilted` features, with each gap at the mean.
+    /// What a pass would sum if each row went wholly to its label, and the model of that pass,
+    /// which is at the clusters' means. Rows with a negative label are left out. Products are taken
+    /// of the first `tilted` features, with each missing value at the mean.
     pub fn of_partition(
         rows: ArrayView2<f64>,
         weights: &[f64],
@@ -43,8 +43,8 @@ impl Moments {
         for (i, mut products) in
             moments.products.iter_mut().flat_map(|p| p.axis_iter_mut(Axis(0))).enumerate()
         {
-            let weighed = Array2::from_shape_fn((members[i].len(), tilted + 1), |(place, k)| {
-                let j = members[i][place];
+            let weighed = Array2::from_shape_fn((members[i].len(), tilted + 1), |(index, k)| {
+                let j = members[i][index];
                 let residual = if k < tilted { rows[[j, k]] - model.centers[[i, k]] } else { 1.0 };
                 if residual.is_nan() { 0.0 } else { residual * weights[j].sqrt() }
             });

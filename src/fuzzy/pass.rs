@@ -24,7 +24,7 @@ pub(super) fn work(model: &Model, stages: usize, level: Level) -> Work {
         cost: (clusters + 2) * (2 * width + model.geometry.tilted().pow(2) + SHARING_COST),
         scratch: sets * clusters,
         // With many clusters, summing moments across lanes costs more than leaving the cache.
-        least_panels: if stages > 1 { clusters / 4 + model.geometry.tilted() } else { 1 },
+        min_panels: if stages > 1 { clusters / 4 + model.geometry.tilted() } else { 1 },
         ticks: stages * clusters * width * with_simd!(level, simd => steps(simd)),
     }
 }
@@ -42,7 +42,7 @@ impl<'a, F: Real> Weigher<'a, F> {
         Ok(Self {
             model,
             metric,
-            distances: metric.room(model, panels)?,
+            distances: metric.buffers(model, panels)?,
             weights: MomentWeights::new(model, panels)?,
         })
     }
@@ -57,9 +57,9 @@ impl<'a, F: Real> Weigher<'a, F> {
 
 pub(super) fn moments<F: Real>(rows: &Rows, model: &Model, runtime: &Runtime) -> Result<Moments> {
     rows.pack::<F>(runtime)?;
-    let (level, gaps) = (runtime.level, rows.scaler().gaps);
+    let (level, missing) = (runtime.level, rows.scaler().missing);
     let sums_squares = model.geometry.weights().is_some();
-    let work = work(model, 2 + usize::from(gaps) + usize::from(sums_squares), level);
+    let work = work(model, 2 + usize::from(missing) + usize::from(sums_squares), level);
     let metric = Metric::<F>::new(model, rows.scaler());
     let sets: Vec<_> = match model.assignment.sets() {
         1 => std::iter::once(0..rows.width()).collect(),
@@ -71,15 +71,22 @@ pub(super) fn moments<F: Real>(rows: &Rows, model: &Model, runtime: &Runtime) ->
             metric.whitening.as_ref().map(|w| Scatterer::new(w, reader.panels())).transpose()?;
         Ok((Weigher::new(model, &metric, reader.panels())?, scatterer, reader))
     };
-    let zeros = || Moments::zeros::<F>(model, gaps);
+    let zeros = || Moments::zeros::<F>(model, missing);
     let mut total = sum::<F, _>(rows, work, runtime, scratch, zeros, |scratch, chunk, part| {
         let (weigher, scatterer, reader) = scratch;
         reader.visit(chunk, runtime, None, |tile| {
             weigher.weigh(level, tile, part);
-            let Weigher { weights, distances: Distances { has_gaps, patterns, .. }, .. } = weigher;
-            weights.accumulate(level, (tile, *has_gaps), (&sets, model.geometry.tilted()), part);
+            let Weigher { weights, distances: Distances { has_missing, patterns, .. }, .. } =
+                weigher;
+            weights.accumulate(level, (tile, *has_missing), (&sets, model.geometry.tilted()), part);
             if let (Some(scatterer), Some(products)) = (&mut *scatterer, &mut part.products) {
-                scatterer.accumulate(level, tile, has_gaps.then_some(patterns), weights, products);
+                scatterer.accumulate(
+                    level,
+                    tile,
+                    has_missing.then_some(patterns),
+                    weights,
+                    products,
+                );
             }
         })
     })?;
@@ -108,7 +115,7 @@ pub(super) fn column_moments<F: Real>(
             Scratch::<F>::new(projection.as_ref().map_or(0, |_| reader.panels() * width))?;
         Ok((Weigher::new(model, &metric, reader.panels())?, features, reader))
     };
-    let (zeros, all) = (|| Moments::zeros::<F>(&outline, scaler.gaps), 0..columns.width());
+    let (zeros, all) = (|| Moments::zeros::<F>(&outline, scaler.missing), 0..columns.width());
     sum::<F, _>(
         columns,
         work,
@@ -117,7 +124,7 @@ pub(super) fn column_moments<F: Real>(
         zeros,
         |(weigher, features, reader), chunk, part| {
             reader.visit(chunk, runtime, None, |tile| {
-                // Components hide the columns' gaps, so the columns are counted below.
+                // Components hide the columns' missing values, so the columns are counted below.
                 let observed = part.observed.take();
                 if let Some(projection) = &projection {
                     for (index, out) in features.chunks_mut(width).take(tile.panels()).enumerate() {
@@ -135,7 +142,7 @@ pub(super) fn column_moments<F: Real>(
                 }
                 part.observed = observed;
                 let sets = std::slice::from_ref(&all);
-                weigher.weights.accumulate(level, (tile, scaler.gaps), (sets, 0), part);
+                weigher.weights.accumulate(level, (tile, scaler.missing), (sets, 0), part);
             })
         },
     )

@@ -36,7 +36,7 @@ impl<'a, F: Real> Scatterer<'a, F> {
         &mut self,
         level: Level,
         tile: &Tile<F>,
-        gaps: Option<&Patterns>,
+        missing: Option<&Patterns>,
         weights: &MomentWeights<F>,
         products: &mut Array3<f64>,
     ) {
@@ -50,14 +50,14 @@ impl<'a, F: Real> Scatterer<'a, F> {
             with_simd!(level, simd => for (index, (residuals, weighed)) in panels.enumerate() {
                 let p = &weights.lines[(index + 1) * weights.per_panel - clusters + i];
                 whitening.residuals(simd, i, tile.panel(index), residuals);
-                for row @ (lane, features) in gaps.iter().flat_map(|gaps| gaps.in_panel(index)) {
+                for row @ (lane, features) in missing.iter().flat_map(|missing| missing.in_panel(index)) {
                     if p[lane].into() <= F::EPSILON * tile.weights[index][lane].into() {
                         features.iter().for_each(|&k| residuals[k][lane] = F::of(0.0));
                         continue;
                     }
                     completer.complete(whitening.precision(i), &mut residuals[..width], row);
-                    let places = features.iter().flat_map(|l| features.iter().map(move |k| l * size + k));
-                    places.zip(&completer.covariance).for_each(|(at, x)| sums[at] += p[lane].into() * x);
+                    let indices = features.iter().flat_map(|l| features.iter().map(move |k| l * size + k));
+                    indices.zip(&completer.covariance).for_each(|(at, x)| sums[at] += p[lane].into() * x);
                 }
                 for (out, line) in weighed.iter_mut().zip(&*residuals) {
                     for step in 0..steps(simd) {

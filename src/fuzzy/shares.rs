@@ -86,8 +86,8 @@ impl<S: Simd> Sharing<S> {
         Shared { top, noise: noise * factor }
     }
 
-    /// Writes `s`, or if `raised`, `s r`, and returns `S`; for `m` below 2. The power taken is `s r`,
-    /// and `s` follows from it without a division. Logarithms and exponentials get a loop each,
+    /// Writes `s`, or if `raised`, `s r`, and returns `S`; for `m` below 2. The power taken is `s
+    /// r`, and `s` follows from it without a division. Logarithms and exponentials get a loop each,
     /// since the CPU overlaps short chains of operations better than one long one.
     #[inline(always)]
     fn share_steeply<F: Real>(
@@ -117,18 +117,18 @@ impl<S: Simd> Sharing<S> {
         total
     }
 
-    /// The first of the least values, and its place.
+    /// The first of the least values, and its index.
     #[inline(always)]
     pub fn least<F: Real>(self, lines: &[Line<F>], sign: f64) -> (Lanes<S, F>, Lanes<S, F>) {
         let mut least = Lanes::of(self.simd, f64::INFINITY);
-        let mut place = least.like(0.0);
+        let mut index = least.like(0.0);
         for (i, line) in lines.iter().enumerate() {
             let value = self.load(line) * least.like(sign);
             let lower = value.lt(least);
-            (least, place) =
-                (lower.select(value, least), lower.select(least.like(i as f64), place));
+            (least, index) =
+                (lower.select(value, least), lower.select(least.like(i as f64), index));
         }
-        (least * least.like(sign), place)
+        (least * least.like(sign), index)
     }
 
     /// Writes `weight` for the nearest cluster and zero for the others.

@@ -34,7 +34,8 @@ pub trait Method: DynClone + Send + Sync {
         None
     }
 
-    /// Whether the step to `next` is too small for the data to tell; see [`Tolerance::SamplingError`].
+    /// Whether the step to `next` is too small for the data to tell; see
+    /// [`Tolerance::SamplingError`].
     fn is_settled(&self, _next: &Model, _step: &Step) -> bool {
         false
     }

@@ -6,7 +6,7 @@ use crate::data::{Draw, Rows, Sample, Scaling, Shape, Statistics};
 use crate::error::Result;
 use crate::runtime::Runtime;
 
-/// Rows that may lie anywhere. Every answer merges across blocks of rows, and is given in the
+/// Rows that may lie anywhere. Every response merges across blocks of rows, and is given in the
 /// scaling last set.
 pub trait Source: Sync {
     fn shape(&self) -> &Shape;

@@ -12,7 +12,7 @@ pub(super) struct Whitening<F> {
     pub width: usize,
     centers: Vec<F>,
     whiteners: Vec<F>,
-    /// Only rows with gaps need them.
+    /// Only rows with missing values need them.
     precisions: OnceLock<Vec<f64>>,
 }
 
@@ -39,7 +39,7 @@ impl<F: Real> Whitening<F> {
         &self.precisions.get_or_init(all)[cluster * size..][..size]
     }
 
-    /// Writes the rows less a cluster's centre, a line a feature.
+    /// Writes the rows less a cluster's centre, a line per feature.
     #[inline(always)]
     pub fn residuals<S: Simd>(
         &self,

@@ -83,7 +83,7 @@ impl Method for CoMvfcm {
 }
 
 /// `Q_s` at the new centres: the pass's cost, corrected for their move, so no `S2` is needed.
-/// It is scaled up for the view's gaps, lest they pass for compactness.
+/// It is scaled up for the view's missing values, lest they pass for compactness.
 fn view_cost(view: usize, centers: &Array2<f64>, step: &Step) -> f64 {
     let (Step { previous, moments, space }, counts) = (step, step.moments.counts());
     let (features, mut change, mut seen) = (space.views[view].clone(), 0.0, 0.0);

@@ -1,4 +1,4 @@
-//! FRFCM (Yang and Nataliani 2018): one weight a feature, and weak features dropped for good.
+//! FRFCM (Yang and Nataliani 2018): one weight per feature, and weak features dropped for good.
 //! `J = sum delta w T + (n/c) sum w ln(delta w)`, with `delta` a feature's mean over its variance.
 
 use ndarray::{Array1, Array2, Axis, Zip};

@@ -72,8 +72,8 @@ impl Parameters {
 
     /// The caller's value, unless there is none or it is `"auto"`.
     pub fn take(&mut self, name: &str) -> Option<Value> {
-        let place = self.given.iter().position(|(given, _)| given == name)?;
-        Some(self.given.swap_remove(place).1).filter(|value| !value.is_auto())
+        let index = self.given.iter().position(|(given, _)| given == name)?;
+        Some(self.given.swap_remove(index).1).filter(|value| !value.is_auto())
     }
 
     /// Takes the caller's value, or else `automatic`, and records it as used.

@@ -13,7 +13,7 @@ pub const ENTRY: Entry =
     Entry::new("pfcm", |parameters, _| Ok(Box::new(Possibilistic::read(parameters, from_fcm)?)));
 
 /// Gives the starting centres and each cluster's `gamma`.
-pub type Start = fn(Array2<f64>, f64, &Problem) -> Result<(Array2<f64>, Array1<f64>)>;
+pub type SpreadsStart = fn(Array2<f64>, f64, &Problem) -> Result<(Array2<f64>, Array1<f64>)>;
 
 #[derive(Clone)]
 pub struct Possibilistic {
@@ -23,7 +23,7 @@ pub struct Possibilistic {
     pub typicality_weight: f64,
     /// `e`; without it, `m`.
     pub exponent: Option<f64>,
-    pub start: Start,
+    pub start: SpreadsStart,
 }
 
 /// Runs FCM, and takes its centres and its clusters' mean distances.
@@ -38,7 +38,7 @@ pub fn from_fcm(
 }
 
 impl Possibilistic {
-    pub fn read(parameters: &mut Parameters, start: Start) -> Result<Self> {
+    pub fn read(parameters: &mut Parameters, start: SpreadsStart) -> Result<Self> {
         Ok(Self {
             membership_weight: parameters.number(&MEMBERSHIP_WEIGHT, 1.0)?,
             typicality_weight: parameters.number(&TYPICALITY_WEIGHT, 1.0)?,

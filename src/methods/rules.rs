@@ -39,7 +39,8 @@ pub fn raise_relatively(weights: &mut [f64], exponent: f64, space: &Space) -> f6
     (space.magnitude * power(largest, exponent / 2.0)).powi(2)
 }
 
-/// The papers' `w`, with a row summing to 1 for each cluster. Distances are weighed by `w^exponent`.
+/// The papers' `w`, with a row summing to 1 for each cluster. Distances are weighed by
+/// `w^exponent`.
 #[derive(Clone)]
 pub struct FeatureWeights {
     pub shares: Array2<f64>,

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 /// Multiply-adds that repay handing a chunk to another thread: some tens of microseconds.
-const LEAST_CHUNK_COST: usize = 1 << 20;
-pub(super) const MOST_CHUNKS: usize = 256;
+const MIN_CHUNK_COST: usize = 1 << 20;
+pub(super) const MAX_CHUNKS: usize = 256;
 
 /// Cuts `0..items` into a bounded number of even ranges, by the size of the job alone.
 /// `item_cost` is a rough count of multiply-adds.
@@ -12,8 +12,8 @@ pub fn chunks(
     items: usize,
     item_cost: usize,
 ) -> impl ExactSizeIterator<Item = Range<usize>> + Clone + Send {
-    let worthwhile = items.saturating_mul(item_cost) / LEAST_CHUNK_COST;
-    even_ranges(items, worthwhile.clamp(1, MOST_CHUNKS))
+    let worthwhile = items.saturating_mul(item_cost) / MIN_CHUNK_COST;
+    even_ranges(items, worthwhile.clamp(1, MAX_CHUNKS))
 }
 
 /// Cuts `0..items` into at most `count` ranges whose lengths differ by at most 1.

@@ -13,7 +13,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
-use self::chunks::MOST_CHUNKS;
+use self::chunks::MAX_CHUNKS;
 pub use self::chunks::{chunks, even_ranges};
 use self::pool::pool;
 use crate::error::{Error, Result};
@@ -24,7 +24,7 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(50);
 const AWAKE_WAIT: Duration = Duration::from_micros(300);
 /// A thread takes a few neighbouring tasks at once, so that what it fetches ahead is its own.
 /// Their results may all have to wait for their turn, which limits the run.
-const LONGEST_RUN: usize = 4;
+const MAX_RUN: usize = 4;
 
 /// How far a call has come.
 #[derive(Clone, Copy, Debug, Default)]
@@ -59,7 +59,7 @@ impl<'a> Runtime<'a> {
     pub fn new(level: Level, threads: Option<usize>, watcher: Option<Watcher<'a>>) -> Self {
         Self {
             level,
-            threads: threads.map_or_else(OnceLock::new, |n| n.clamp(1, MOST_CHUNKS).into()),
+            threads: threads.map_or_else(OnceLock::new, |n| n.clamp(1, MAX_CHUNKS).into()),
             watcher,
             caller: thread::current().id(),
             last_watched: Mutex::new(Instant::now()),
@@ -112,7 +112,7 @@ impl<'a> Runtime<'a> {
             let next_run = || {
                 let mut queue = lock(&queue);
                 let queue = queue.as_mut()?;
-                let length = (queue.len() / (2 * self.threads())).clamp(1, LONGEST_RUN);
+                let length = (queue.len() / (2 * self.threads())).clamp(1, MAX_RUN);
                 Some(queue.take(length).collect::<Vec<_>>()).filter(|run| !run.is_empty())
             };
             for (index, task) in std::iter::from_fn(next_run).flatten() {
@@ -141,7 +141,7 @@ impl<'a> Runtime<'a> {
         Ok(results)
     }
 
-    /// Asking the system is slow next to a small fit, which never needs the answer.
+    /// Asking the system is slow next to a small fit, which never needs the response.
     fn threads(&self) -> usize {
         *self.threads.get_or_init(|| thread::available_parallelism().map_or(1, usize::from))
     }

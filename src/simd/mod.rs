@@ -77,12 +77,12 @@ pub const fn steps<S: Simd>(_: S) -> usize {
     Lanes::<S, f64>::STEPS
 }
 
-/// The places of the set bits, as of [`Mask::bits`].
+/// The indices of the set bits, as of [`Mask::bits`].
 #[inline(always)]
 pub fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
-        let place = (bits != 0).then_some(bits.trailing_zeros() as usize);
+        let index = (bits != 0).then_some(bits.trailing_zeros() as usize);
         bits &= bits.wrapping_sub(1);
-        place
+        index
     })
 }

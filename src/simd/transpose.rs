@@ -6,7 +6,7 @@ use super::lanes::Vector;
 use super::{Lanes, Line, Real};
 
 /// Lanes in the widest vector.
-const MOST_LANES: usize = 16;
+const MAX_LANES: usize = 16;
 
 /// Fills `panel` with the first [`Real::ROWS`] rows of `values`, which start `stride` apart.
 /// What lies past the end of `values` is zero.
@@ -23,7 +23,7 @@ pub fn rows_to_panel<S: Simd, F: Real>(
             return panel.iter_mut().for_each(|line| line[row..].fill(F::of(0.0)));
         }
         for (block, lines) in panel.chunks_mut(width).enumerate() {
-            let mut square = [Vector::<S, F>::splat(simd, F::of(0.0)); MOST_LANES];
+            let mut square = [Vector::<S, F>::splat(simd, F::of(0.0)); MAX_LANES];
             let (corner, edge);
             let start = row * stride + block * width;
             let stride =
@@ -54,8 +54,8 @@ fn square_at_the_edge<F: Real>(
     start: usize,
     stride: usize,
     width: usize,
-) -> [F; MOST_LANES * MOST_LANES] {
-    let mut square = [F::of(0.0); MOST_LANES * MOST_LANES];
+) -> [F; MAX_LANES * MAX_LANES] {
+    let mut square = [F::of(0.0); MAX_LANES * MAX_LANES];
     for (i, row) in square.chunks_mut(width).take(width).enumerate() {
         let rest = values.get(start + i * stride..).unwrap_or_default();
         row.iter_mut().zip(rest).for_each(|(to, from)| *to = *from);
@@ -65,7 +65,7 @@ fn square_at_the_edge<F: Real>(
 
 /// A perfect shuffle, log2(width) times over, is a transposition.
 #[inline(always)]
-fn transpose<S: Simd, F: Real>(square: &mut [Vector<S, F>; MOST_LANES]) {
+fn transpose<S: Simd, F: Real>(square: &mut [Vector<S, F>; MAX_LANES]) {
     let width = Lanes::<S, F>::WIDTH;
     for _ in 0..width.ilog2() {
         let before = *square;
@@ -83,7 +83,7 @@ pub fn panel_to_rows<S: Simd, F: Real>(simd: S, panel: &[Line<F>], rows: &mut [F
         let (lane, mut done) = (group * width % F::ROWS, 0);
         if rows.len() == width * columns {
             for lines in panel.chunks_exact(width) {
-                let mut square = [Vector::<S, F>::splat(simd, F::of(0.0)); MOST_LANES];
+                let mut square = [Vector::<S, F>::splat(simd, F::of(0.0)); MAX_LANES];
                 for i in 0..width {
                     square[i] = Vector::<S, F>::from_slice(simd, &lines[i][lane..][..width]);
                 }

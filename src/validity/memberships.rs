@@ -11,9 +11,9 @@ use crate::runtime::{Runtime, chunks};
 use crate::simd::{Lanes, Line, steps, with_simd};
 
 /// Admits memberships that were rounded for print, but not a transposed table.
-const LARGEST_SUM: f64 = 1.05;
+const MAX_SUM: f64 = 1.05;
 
-/// Non-negative, a row a sample. What a row lacks of 1 is the share of the noise.
+/// Non-negative, a row per sample. What a row lacks of 1 is the share of the noise.
 #[derive(Clone, Copy)]
 pub struct Memberships<'a>(View<'a>);
 
@@ -125,7 +125,7 @@ fn check_row(view: View, row: usize) -> Result<()> {
     view.read(row, |_, share| {
         (sum, least) = (sum + share, if share < least { share } else { least });
     });
-    if least == 0.0 && sum <= LARGEST_SUM {
+    if least == 0.0 && sum <= MAX_SUM {
         return Ok(());
     }
     let fault = if least < 0.0 { format!("holds {least}") } else { format!("sums to {sum}") };

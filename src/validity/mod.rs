@@ -4,8 +4,8 @@
 //! distances as they come; only the Sammon map keeps those of a few rows.
 
 mod crisp;
-mod gaps;
 mod memberships;
+mod missing;
 mod points;
 mod principal;
 mod rand;
@@ -15,8 +15,8 @@ mod silhouette;
 mod tiles;
 
 pub use crisp::calinski_harabasz;
-pub use gaps::fill_gaps;
 pub use memberships::{Memberships, PartitionIndices};
+pub use missing::fill_missing;
 pub use points::Points;
 pub use principal::principal_plane;
 pub use rand::extended_adjusted_rand;

@@ -14,11 +14,12 @@ use crate::runtime::Runtime;
 use crate::simd::{Lanes, Line, Simd, steps, with_simd};
 
 /// Below this, reading the rows costs more than comparing them, so rows are left out instead.
-const LEAST_BLOCK: usize = 4 * TILE;
+const MIN_BLOCK: usize = 4 * TILE;
 /// Lines of a panel that come before the memberships: row, class, top cluster, top two shares.
 const HEAD: usize = 5;
 
-/// Compares `memberships` with crisp `classes`, over about the pairs that `sampling.size` rows have.
+/// Compares `memberships` with crisp `classes`, over about the pairs that `sampling.size` rows
+/// have.
 pub fn extended_adjusted_rand(
     classes: &[i32],
     memberships: Memberships,
@@ -52,8 +53,8 @@ pub fn extended_adjusted_rand(
 /// The rows to use, and how many make a block: whole tiles.
 fn draw_blocks(rows: usize, sampling: Sampling) -> (Vec<usize>, usize) {
     let cells = sampling.size.saturating_mul(sampling.size);
-    let block = (cells / rows.max(1)).min(rows).max(LEAST_BLOCK).next_multiple_of(TILE);
-    let mut drawn = spread_rows(rows, sampling.size.max(cells / LEAST_BLOCK), &mut sampling.rng());
+    let block = (cells / rows.max(1)).min(rows).max(MIN_BLOCK).next_multiple_of(TILE);
+    let mut drawn = spread_rows(rows, sampling.size.max(cells / MIN_BLOCK), &mut sampling.rng());
     if drawn.len() > block {
         sampling.rng().fork().shuffle(&mut drawn);
     }

@@ -19,15 +19,15 @@ use crate::simd::{Lanes, Line, Simd, steps, with_simd};
 
 /// Sammon's "magic factor": the share of a Newton step that is tried first.
 const STEP_SIZE: f64 = 0.3;
-const MOST_HALVINGS: i32 = 20;
-const LEAST_GAIN: f64 = 1e-9;
+const MAX_HALVINGS: i32 = 20;
+const MIN_GAIN: f64 = 1e-9;
 /// Each roughly halves a row's distance from its best place.
 const PLACING_STEPS: usize = 12;
 
 /// The distances between this many landmarks are kept; more are measured again at each step.
-const MOST_KEPT: usize = 2048;
+const MAX_KEPT: usize = 2048;
 
-type Place = [f64; 2];
+type Position = [f64; 2];
 
 /// A place for each row, in the rows' units.
 pub fn sammon(
@@ -35,26 +35,27 @@ pub fn sammon(
     max_iter: usize,
     sampling: Sampling,
     runtime: &Runtime,
-) -> Result<Vec<Place>> {
+) -> Result<Vec<Position>> {
     let rows = spread_rows(points.dim().0, sampling.size, &mut sampling.rng());
     let landmarks = points.gather(&rows, runtime)?;
     let table = Array2::from_shape_fn((rows.len(), points.dim().1), |(j, k)| landmarks[j][k]);
     let plane = principal_plane(table.view(), rows.len(), runtime)?;
-    let start: Vec<Place> = plane.rows().into_iter().map(|scores| [scores[0], scores[1]]).collect();
+    let start: Vec<Position> =
+        plane.rows().into_iter().map(|scores| [scores[0], scores[1]]).collect();
     drop(table);
     let extent = start.as_flattened().iter().fold(1e-70, |extent, y| y.abs().max(extent));
     let mut map = Map { points, rows, landmarks, extent, kept: Vec::new() };
-    if map.rows.len() <= MOST_KEPT {
+    if map.rows.len() <= MAX_KEPT {
         map.kept = map.tiles().collect(runtime, |tile, panel, kept| {
             kept.push(map.distances(tile, panel, runtime));
         })?;
     }
-    let mut places = map.descend(start, max_iter, runtime)?;
-    if places.len() < points.dim().0 {
-        places = map.place_all(&places, runtime)?;
+    let mut positions = map.descend(start, max_iter, runtime)?;
+    if positions.len() < points.dim().0 {
+        positions = map.place_all(&positions, runtime)?;
     }
-    places.as_flattened_mut().iter_mut().for_each(|y| *y *= points.unit());
-    Ok(places)
+    positions.as_flattened_mut().iter_mut().for_each(|y| *y *= points.unit());
+    Ok(positions)
 }
 
 struct Map<'a> {
@@ -71,7 +72,7 @@ struct Map<'a> {
 /// One landmark's part of the stress, before normalising, and its Newton step.
 struct Slope {
     stress: f64,
-    step: Place,
+    step: Position,
 }
 
 impl Map<'_> {
@@ -82,26 +83,26 @@ impl Map<'_> {
 
     fn descend(
         &self,
-        mut places: Vec<Place>,
+        mut positions: Vec<Position>,
         max_iter: usize,
         runtime: &Runtime,
-    ) -> Result<Vec<Place>> {
+    ) -> Result<Vec<Position>> {
         let stress = |slopes: &[Slope]| slopes.iter().map(|slope| slope.stress).sum::<f64>();
-        let mut slopes = self.slopes(&places, runtime)?;
+        let mut slopes = self.slopes(&positions, runtime)?;
         'descent: for iteration in 0..max_iter {
             runtime.report("Sammon map", iteration, max_iter);
             let before = stress(&slopes);
-            for halvings in 0..=MOST_HALVINGS {
+            for halvings in 0..=MAX_HALVINGS {
                 let size = STEP_SIZE * 0.5_f64.powi(halvings);
-                let moved = |(place, slope): (&Place, &Slope)| {
-                    [0, 1].map(|axis| place[axis] + size * slope.step[axis])
+                let moved = |(position, slope): (&Position, &Slope)| {
+                    [0, 1].map(|axis| position[axis] + size * slope.step[axis])
                 };
-                let trial: Vec<Place> = places.iter().zip(&slopes).map(moved).collect();
+                let trial: Vec<Position> = positions.iter().zip(&slopes).map(moved).collect();
                 let trial_slopes = self.slopes(&trial, runtime)?;
                 let gain = before - stress(&trial_slopes);
                 if gain > 0.0 {
-                    (places, slopes) = (trial, trial_slopes);
-                    match gain >= LEAST_GAIN * before {
+                    (positions, slopes) = (trial, trial_slopes);
+                    match gain >= MIN_GAIN * before {
                         true => continue 'descent,
                         false => break,
                     }
@@ -109,7 +110,7 @@ impl Map<'_> {
             }
             break;
         }
-        Ok(places)
+        Ok(positions)
     }
 
     fn tiles(&self) -> Tiles {
@@ -135,18 +136,18 @@ impl Map<'_> {
         lines
     }
 
-    fn slopes(&self, places: &[Place], runtime: &Runtime) -> Result<Vec<Slope>> {
+    fn slopes(&self, positions: &[Position], runtime: &Runtime) -> Result<Vec<Slope>> {
         self.tiles().collect(runtime, |tile, panel, slopes| {
             let wanted = match self.kept.get(tile.start / TILE) {
                 Some(kept) => kept,
                 None => &self.distances(tile.clone(), panel, runtime),
             };
             let mut own = [Line::filled(0.0); 2];
-            for (lane, place) in places[tile.clone()].iter().enumerate() {
-                [own[0][lane], own[1][lane]] = *place;
+            for (lane, position) in positions[tile.clone()].iter().enumerate() {
+                [own[0][lane], own[1][lane]] = *position;
             }
             let [stress, x, y] =
-                with_simd!(runtime.level, simd => self.tile_slopes(simd, wanted, &own, places));
+                with_simd!(runtime.level, simd => self.tile_slopes(simd, wanted, &own, positions));
             let slope = |lane: usize| Slope { stress: stress[lane], step: [x[lane], y[lane]] };
             slopes.extend((0..tile.len()).map(slope));
         })
@@ -159,15 +160,15 @@ impl Map<'_> {
         simd: S,
         wanted: &[Line<f64>],
         own: &[Line<f64>; 2],
-        places: &[Place],
+        positions: &[Position],
     ) -> [Line<f64>; 3] {
         let mut slopes = [Line::filled(0.0); 3];
         let (zero, floor) = (Lanes::of(simd, 0.0), Lanes::of(simd, self.floor()));
         for step in 0..steps(simd) {
             let own = [Lanes::load(simd, &own[0], step), Lanes::load(simd, &own[1], step)];
             let (mut stress, mut pull, mut curvature) = (zero, [zero; 2], [zero; 2]);
-            for (wanted, &place) in wanted.iter().zip(places) {
-                let (offset, mapped) = offset_from(own, place, floor);
+            for (wanted, &position) in wanted.iter().zip(positions) {
+                let (offset, mapped) = offset_from(own, position, floor);
                 let wanted = Lanes::load(simd, wanted, step);
                 // One division gives both reciprocals; it is zero for a duplicate row.
                 let both = floor.lt(wanted).keep(zero.like(1.0) / (wanted * mapped));
@@ -188,14 +189,14 @@ impl Map<'_> {
         slopes
     }
 
-    fn place_all(&self, places: &[Place], runtime: &Runtime) -> Result<Vec<Place>> {
+    fn place_all(&self, positions: &[Position], runtime: &Runtime) -> Result<Vec<Position>> {
         let (rows, features) = self.points.dim();
-        let row_cost = places.len() * (features + 2 * SQRT_COST * PLACING_STEPS);
+        let row_cost = positions.len() * (features + 2 * SQRT_COST * PLACING_STEPS);
         let tiles = Tiles { rows, row_cost, lines: features };
         tiles.collect(runtime, |tile, panel, placed| {
             runtime.report("placing rows", tile.start, rows);
             self.points.fill(panel, tile.clone());
-            let [x, y] = with_simd!(runtime.level, simd => self.place_tile(simd, panel, places));
+            let [x, y] = with_simd!(runtime.level, simd => self.place_tile(simd, panel, positions));
             placed.extend((0..tile.len()).map(|lane| [x[lane], y[lane]]));
         })
     }
@@ -207,7 +208,7 @@ impl Map<'_> {
         &self,
         simd: S,
         panel: &[Line<f64>],
-        places: &[Place],
+        positions: &[Position],
     ) -> [Line<f64>; 2] {
         let mut placed = [Line::filled(0.0); 2];
         let (zero, floor) = (Lanes::of(simd, 0.0), Lanes::of(simd, self.floor()));
@@ -222,9 +223,9 @@ impl Map<'_> {
                 |other, squared| {
                     let weight = zero.like(1.0) / squared.sqrt().max(floor);
                     for axis in 0..2 {
-                        let place = zero.like(places[other][axis]);
-                        own[axis] = closest.lt(weight).select(place, own[axis]);
-                        anchor[axis] = weight.mul_add(place, anchor[axis]);
+                        let position = zero.like(positions[other][axis]);
+                        own[axis] = closest.lt(weight).select(position, own[axis]);
+                        anchor[axis] = weight.mul_add(position, anchor[axis]);
                     }
                     (closest, total) = (closest.max(weight), total + weight);
                 },
@@ -233,8 +234,8 @@ impl Map<'_> {
             own[0] += floor;
             for _ in 0..PLACING_STEPS {
                 let mut sum = anchor;
-                for &place in places {
-                    let (offset, mapped) = offset_from(own, place, floor);
+                for &position in positions {
+                    let (offset, mapped) = offset_from(own, position, floor);
                     let over_mapped = zero.like(1.0) / mapped;
                     sum = [
                         offset[0].mul_add(over_mapped, sum[0]),
@@ -250,13 +251,13 @@ impl Map<'_> {
     }
 }
 
-/// The vector from `place` to each of `own`, and its length or `floor`.
+/// The vector from `position` to each of `own`, and its length or `floor`.
 #[inline(always)]
 fn offset_from<S: Simd>(
     own: [Lanes<S, f64>; 2],
-    place: Place,
+    position: Position,
     floor: Lanes<S, f64>,
 ) -> ([Lanes<S, f64>; 2], Lanes<S, f64>) {
-    let (x, y) = (own[0] - floor.like(place[0]), own[1] - floor.like(place[1]));
+    let (x, y) = (own[0] - floor.like(position[0]), own[1] - floor.like(position[1]));
     ([x, y], x.mul_add(x, y * y).sqrt().max(floor))
 }

@@ -13,19 +13,19 @@ use crate::runtime::{Runtime, chunks};
 use crate::simd::{Lanes, Line, Simd, steps, with_simd};
 
 /// A sample takes this many rows of even the smallest cluster, since any may be a row's neighbour.
-const LEAST_PER_CLUSTER: usize = 32;
+const MIN_PER_CLUSTER: usize = 32;
 
 /// Sampled rows, one crisp cluster after another.
 #[derive(Default)]
 struct Drawn<'a> {
     rows: Vec<usize>,
     values: Vec<Cow<'a, [f64]>>,
-    /// Each cluster's places among them.
+    /// Each cluster's indices among them.
     clusters: Vec<Range<usize>>,
 }
 
 /// What a tile of one cluster's rows finds from itself and the rows before it.
-struct Found {
+struct TileSums {
     cluster: usize,
     tile: Range<usize>,
     /// For each row up to the tile's end, a part of its distances to this cluster.
@@ -55,13 +55,13 @@ pub fn fuzzy_silhouette(
     drawn.values = points.gather(&drawn.rows, runtime)?;
     let [inside, outside] = drawn.mean_distances(points, runtime)?;
     let (mut sum, mut total) = (0.0, 0.0);
-    for (places, size) in drawn.clusters.iter().zip(sizes) {
-        for place in places.clone() {
-            let top = memberships.leaders(drawn.rows[place]);
-            let weight = (top.first - top.second) * size / places.len() as f64;
-            let larger = inside[place].max(outside[place]);
-            if places.len() > 1 && larger > 0.0 {
-                sum += weight * (outside[place] - inside[place]) / larger;
+    for (indices, size) in drawn.clusters.iter().zip(sizes) {
+        for index in indices.clone() {
+            let top = memberships.leaders(drawn.rows[index]);
+            let weight = (top.first - top.second) * size / indices.len() as f64;
+            let larger = inside[index].max(outside[index]);
+            if indices.len() > 1 && larger > 0.0 {
+                sum += weight * (outside[index] - inside[index]) / larger;
             }
             total += weight;
         }
@@ -85,7 +85,7 @@ fn draw_by_cluster(
     // Rows are drawn by their rank within their cluster, and then found in one pass.
     let mut rng = sampling.rng();
     let ranks = |&size: &f64| {
-        spread_rows(size as usize, LEAST_PER_CLUSTER.max((size * share).ceil() as usize), &mut rng)
+        spread_rows(size as usize, MIN_PER_CLUSTER.max((size * share).ceil() as usize), &mut rng)
     };
     let mut drawn: Vec<_> = sizes.iter().map(ranks).collect();
     let mut counts = vec![(0, 0); clusters];
@@ -108,9 +108,9 @@ impl Drawn<'_> {
     /// Each row's mean distance to the rest of its cluster, and to the nearest other one.
     fn mean_distances(&self, points: Points, runtime: &Runtime) -> Result<[Vec<f64>; 2]> {
         let (count, features) = (self.rows.len(), points.dim().1);
-        let tiles_of = |(cluster, places): (usize, &Range<usize>)| {
-            let end = places.end;
-            places.clone().step_by(TILE).map(move |start| (cluster, start..end.min(start + TILE)))
+        let tiles_of = |(cluster, indices): (usize, &Range<usize>)| {
+            let end = indices.end;
+            indices.clone().step_by(TILE).map(move |start| (cluster, start..end.min(start + TILE)))
         };
         let tiles: Vec<_> = self.clusters.iter().enumerate().flat_map(tiles_of).collect();
         let measure = |panel: &mut Scratch<f64>, part: Range<usize>| {
@@ -123,7 +123,7 @@ impl Drawn<'_> {
         };
         let (mut inside, mut outside) = (vec![0.0; count], vec![f64::INFINITY; count]);
         let mut sums = vec![0.0; count];
-        let mut add = |found: Found| {
+        let mut add = |found: TileSums| {
             runtime.report("silhouette", found.tile.end, count);
             let own = self.clusters[found.cluster].clone();
             outside[found.tile.clone()].copy_from_slice(&found.outside[..found.tile.len()]);
@@ -131,8 +131,8 @@ impl Drawn<'_> {
             if found.tile.end == own.end {
                 let size = own.len() as f64;
                 (0..own.start)
-                    .for_each(|place| outside[place] = outside[place].min(sums[place] / size));
-                own.for_each(|place| inside[place] = sums[place] / (size - 1.0).max(1.0));
+                    .for_each(|index| outside[index] = outside[index].min(sums[index] / size));
+                own.for_each(|index| inside[index] = sums[index] / (size - 1.0).max(1.0));
                 sums.fill(0.0);
             }
         };
@@ -154,7 +154,7 @@ impl Drawn<'_> {
         panel: &[Line<f64>],
         cluster: usize,
         tile: Range<usize>,
-    ) -> Found {
+    ) -> TileSums {
         let (mut sums, start) = (vec![0.0; tile.end], self.clusters[cluster].start);
         let [mut present, mut inside, mut outside] = [0.0, 0.0, f64::INFINITY].map(Line::filled);
         present[..tile.len()].fill(1.0);
@@ -185,6 +185,6 @@ impl Drawn<'_> {
         }
         // Within the tile, its lanes have seen every pair from both sides.
         sums[tile.clone()].copy_from_slice(&inside[..tile.len()]);
-        Found { cluster, tile, sums, outside }
+        TileSums { cluster, tile, sums, outside }
     }
 }

@@ -15,7 +15,7 @@ BLOCK_CELLS = 1 << 19
 
 
 class Evaluated(NamedTuple):
-    """Scaled rows with their gaps filled. Rows that had no value at all are left out."""
+    """Scaled rows with their missing values filled. Rows that had no value at all are left out."""
 
     result: Result
     rows: NDArray[np.float64]
@@ -25,7 +25,7 @@ class Evaluated(NamedTuple):
     @classmethod
     def of(cls, result: Result, table: Table, memberships: NDArray[Any], call: Call) -> Self:
         rows = result._state.predictor.scaled(table.arrays, call)
-        empty = _core.fill_gaps(call, rows, memberships, result.scaled_centers)
+        empty = _core.fill_missing(call, rows, memberships, result.scaled_centers)
         if len(empty) == len(rows):
             raise ValueError("every row of X is wholly missing, so there is nothing to judge")
         if empty:

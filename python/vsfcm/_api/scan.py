@@ -122,12 +122,12 @@ def _sample(table: Table, sample_weight: object) -> tuple[Table, NDArray[np.floa
     present = None if given is None else np.flatnonzero(weights > 0)
     n_rows = table.n_rows if present is None else len(present)
     count = max(_SILHOUETTE_ROWS, _CELLS // table.widths[0])
-    places = _core.spread_rows(n_rows, (count, 0)).astype(np.intp)
-    places = places if present is None else present[places]
+    positions = _core.spread_rows(n_rows, (count, 0)).astype(np.intp)
+    positions = positions if present is None else present[positions]
     view = table.views[0]
-    rows: Any = view.values[places]
+    rows: Any = view.values[positions]
     rows = as_numbers(rows.compute() if is_dask_array(rows) else rows, view.argument)
-    return Table((view._replace(values=rows),)), weights[places]
+    return Table((view._replace(values=rows),)), weights[positions]
 
 
 def _judge(

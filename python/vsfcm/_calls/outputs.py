@@ -44,10 +44,16 @@ def write(
     """
     if output == "labels":
         output, labels, tables = "memberships", True, 0
-    room = np.empty(table.n_rows, np.int64) if labels else None
-    rooms = [np.empty((table.n_rows, predictor.clusters), precision(table)) for _ in range(tables)]
+    label_buffer = np.empty(table.n_rows, np.int64) if labels else None
+    buffers = [
+        np.empty((table.n_rows, predictor.clusters), precision(table)) for _ in range(tables)
+    ]
     kind = "fitted" if fitted else output
-    return Written(room, rooms, predictor.write(table.arrays, first_row, kind, room, rooms, call))
+    return Written(
+        label_buffer,
+        buffers,
+        predictor.write(table.arrays, first_row, kind, label_buffer, buffers, call),
+    )
 
 
 def clipping_warnings(clipped: _Clipped, table: Table) -> list[Warning]:

@@ -64,9 +64,9 @@ def _respond(job: NDArray[Any], *chunks: Any, block_info: Any = None) -> Any:
         column = read(chunks[views], "sample_weight", rows, 1).values[:, 0]
         weights = np.require(column, np.float64, ["C", "A"])
     request, table = requests[block["chunk-location"][0]], reader.read(chunks[:views], rows)
-    response = _core.answer(request, table.arrays, weights, rows[0], reader.call())
+    response = _core.respond(request, table.arrays, weights, rows[0], reader.call())
     return np.array([[response]], object)
 
 
 def _merge(responses: NDArray[Any]) -> NDArray[Any]:
-    return np.array([[_core.merge_answers(list(responses[:, 0]))]], object)
+    return np.array([[_core.merge_responses(list(responses[:, 0]))]], object)

@@ -17,7 +17,7 @@ class CoMVFCM(FuzzyClusterer):
     """Collaborative fuzzy clustering of several views, which learns how much each counts.
 
     ``n_clusters`` is the ``c`` of `vsfcm.fit_multiview`, which describes the other parameters.
-    The attributes are those of `VSFCM`, with centres and feature weights one a view, and
+    The attributes are those of `VSFCM`, with centres and feature weights one per view, and
     ``view_weights_`` and ``view_memberships_``.
 
     Parameters
@@ -104,20 +104,20 @@ def _positions(group: Any, width: int, names: Names | None) -> slice | list[int]
     """A slice where it can be, which copies nothing."""
     try:
         if isinstance(group, slice):
-            places = np.arange(width)[group]
+            indices = np.arange(width)[group]
         else:
             items: list[Any] = [group] if isinstance(group, str | int) else list(group)
             if all(isinstance(item, int | np.integer | np.bool_) for item in items):
-                places = np.arange(width)[items]
+                indices = np.arange(width)[items]
             else:
-                places = np.array(find_columns(names or (), tuple(items), "X"))
+                indices = np.array(find_columns(names or (), tuple(items), "X"))
     except (IndexError, TypeError):
-        places = np.arange(0)
-    if not len(places):
+        indices = np.arange(0)
+    if not len(indices):
         raise ValueError(
             f"views holds the group {group!r:.80}, but each must pick some of the {width} columns "
             "of X, by a slice or a list of positions or names"
         )
-    if (np.diff(places) == 1).all():
-        return slice(int(places[0]), int(places[-1]) + 1)
-    return list(map(int, places))
+    if (np.diff(indices) == 1).all():
+        return slice(int(indices[0]), int(indices[-1]) + 1)
+    return list(map(int, indices))

@@ -43,8 +43,8 @@ def _as_array(X: Any, argument: str) -> NDArray[Any]:
     if sparse is not None and sparse.issparse(X):
         raise TypeError(f"{argument} is a sparse matrix; pass {argument}.toarray()")
     if hasattr(X, "mask") and isinstance(X, np.ma.MaskedArray) and np.ma.is_masked(X):
-        fits_gaps = X.dtype if X.dtype.kind == "f" else float if X.dtype.kind in "biu" else object
-        return np.asarray(np.ma.filled(X.astype(fits_gaps, copy=False), np.nan))
+        holds_nan = X.dtype if X.dtype.kind == "f" else float if X.dtype.kind in "biu" else object
+        return np.asarray(np.ma.filled(X.astype(holds_nan, copy=False), np.nan))
     try:
         values = np.asarray(X)
     except ValueError as error:

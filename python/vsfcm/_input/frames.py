@@ -59,8 +59,8 @@ def column_names(frame: Any) -> Names:
     return tuple(frame.columns.tolist() if _is_pandas(frame) else _wrapped(frame, "X").columns)
 
 
-def take_columns(frame: Any, places: slice | list[int]) -> Any:
-    return frame.iloc[:, places] if _is_pandas(frame) else _wrapped(frame, "X")[:, places]
+def take_columns(frame: Any, indices: slice | list[int]) -> Any:
+    return frame.iloc[:, indices] if _is_pandas(frame) else _wrapped(frame, "X")[:, indices]
 
 
 def _is_pandas(X: object) -> bool:
@@ -94,15 +94,15 @@ def _read_pandas(frame: Any, argument: str, wanted: Names | None) -> Frame:
         return Frame(frame.to_numpy(np.float64), names, frame.index.copy(), "pandas", False)
     # Nullable and Arrow dtypes have a NumPy twin, and sparse ones a subtype.
     twins = [getattr(dtype, "numpy_dtype", getattr(dtype, "subtype", dtype)) for dtype in distinct]
-    values = _room(frame.shape, all(twin == np.float32 for twin in twins))
-    for place, (name, column) in enumerate(frame.items()):
-        dtype = dtypes[place]
+    values = _buffer(frame.shape, all(twin == np.float32 for twin in twins))
+    for position, (name, column) in enumerate(frame.items()):
+        dtype = dtypes[position]
         if dtype.kind in "biuf":
-            values[:, place] = column.to_numpy(values.dtype, na_value=np.nan)
+            values[:, position] = column.to_numpy(values.dtype, na_value=np.nan)
         elif dtype.kind in "mM" or dtype.name == "category":
             raise _wrong_type(name, dtype, argument)
         else:
-            values[:, place] = parse_objects(column.to_numpy(object), argument, [name])
+            values[:, position] = parse_objects(column.to_numpy(object), argument, [name])
     return Frame(values, names, frame.index.copy(), "pandas", False)
 
 
@@ -126,22 +126,22 @@ def _read_narwhals(frame: Any, argument: str, wanted: Names | None) -> Frame:
     if names and (single or all(dtype == nw.Float64 for dtype in dtypes)):
         values = frame.to_numpy()
         # polars lends its memory read-only, and makes copies writable.
-        return Frame(values, names, row_index, library, not values.flags.writeable)
-    values = _room(frame.shape, single)
-    for place, (column, dtype) in enumerate(zip(frame.iter_columns(), dtypes, strict=True)):
+        return Frame(values, names, row_index, library, not values.binary.writeable)
+    values = _buffer(frame.shape, single)
+    for position, (column, dtype) in enumerate(zip(frame.iter_columns(), dtypes, strict=True)):
         if dtype.is_numeric() or dtype == nw.Boolean:
             # Arrow refuses to round integers above 2^53, which NumPy does.
             exact = dtype.is_integer() and library == "pyarrow"
-            values[:, place] = (column if exact else column.cast(nw.Float64)).to_numpy()
+            values[:, position] = (column if exact else column.cast(nw.Float64)).to_numpy()
         elif dtype in (nw.Object, nw.Unknown):
             cells = np.fromiter(column.to_list(), object)
-            values[:, place] = parse_objects(cells, argument, [column.name])
+            values[:, position] = parse_objects(cells, argument, [column.name])
         else:
             raise _wrong_type(column.name, dtype, argument)
     return Frame(values, names, row_index, library, False)
 
 
-def _room(shape: tuple[int, int], single: bool) -> NDArray[Any]:
+def _buffer(shape: tuple[int, int], single: bool) -> NDArray[Any]:
     return np.empty(shape, np.float32 if single else np.float64, order="F")
 
 

@@ -17,7 +17,7 @@ def label_codes(labels: object, argument: str) -> NDArray[np.int32]:
     if hasattr(labels, "__array__"):
         column = _as_column(labels, argument)
         if column.dtype.kind in "biufmM":
-            _refuse_gaps(np.flatnonzero(column != column), argument)
+            _refuse_missing(np.flatnonzero(column != column), argument)
             return np.unique(column, return_inverse=True)[1].astype(np.int32)
         labels = column.tolist()
     # Not through NumPy, which would make text of [1, "1"] and a table of a list of tuples.
@@ -26,8 +26,8 @@ def label_codes(labels: object, argument: str) -> NDArray[np.int32]:
         coded = np.fromiter((codes.setdefault(label, len(codes)) for label in labels), np.int32)
     except TypeError as error:
         raise TypeError(f"{argument} must hold one hashable label a row: {error}") from None
-    gaps = [code for label, code in codes.items() if _is_gap(label)]
-    _refuse_gaps(np.flatnonzero(np.isin(coded, gaps)), argument)
+    missing = [code for label, code in codes.items() if _is_missing(label)]
+    _refuse_missing(np.flatnonzero(np.isin(coded, missing)), argument)
     return coded
 
 
@@ -35,11 +35,11 @@ def _as_column(labels: object, argument: str) -> NDArray[Any]:
     column = np.asanyarray(labels)
     if column.ndim == 0 or column.shape[1:] not in ((), (1,)):
         raise ValueError(f"{argument} has shape {column.shape}, but must hold one label a row")
-    _refuse_gaps(np.flatnonzero(np.ma.getmask(column)), argument)
+    _refuse_missing(np.flatnonzero(np.ma.getmask(column)), argument)
     return np.asarray(column).reshape(-1)
 
 
-def _is_gap(label: object) -> bool:
+def _is_missing(label: object) -> bool:
     """A null becomes None. NaN and NaT differ from themselves; pandas' NA refuses to say."""
     try:
         return label is None or bool(label != label)
@@ -47,7 +47,7 @@ def _is_gap(label: object) -> bool:
         return True
 
 
-def _refuse_gaps(rows: NDArray[np.intp], argument: str) -> None:
+def _refuse_missing(rows: NDArray[np.intp], argument: str) -> None:
     if len(rows):
         raise ValueError(
             f"{argument}[{rows[0]}] is missing; drop the rows without a label, or give them one"

@@ -40,19 +40,19 @@ class Layout(NamedTuple):
         ]
 
     def by_view(self, items: list[Any]) -> Any:
-        """One item a view, held as the views were: alone, in a list or in a dict."""
+        """One item per view, held as the views were: alone, in a list or in a dict."""
         if not self.multiview:
             return items[0]
         return items if self.keys is None else dict(zip(self.keys, items, strict=True))
 
     def split(self, joined: NDArray[Any]) -> Any:
-        """A table over all views' columns, cut into one a view."""
+        """A table over all views' columns, cut into one per view."""
         if not self.multiview:
             return joined
         return self.by_view([joined[:, a:b] for a, b in pairwise((0, *accumulate(self.widths)))])
 
     def in_view_order(self, given: Any, argument: str) -> list[Any]:
-        """One item a view, from a list or from a dict by the views' names."""
+        """One item per view, from a list or from a dict by the views' names."""
         if not isinstance(given, Mapping):
             items = list(given)
         elif self.keys is not None and set(given) == set(self.keys):

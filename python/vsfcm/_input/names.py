@@ -25,8 +25,8 @@ def find_columns(names: Names, wanted: Names, argument: str) -> list[int]:
             f"the columns of {argument} cannot be matched by name, since {_listed(repeated)} "
             "repeat; rename them, or pass exactly the fitted columns in their order"
         )
-    places = {name: place for place, name in enumerate(names)}
-    return [places[name] for name in wanted]
+    indices = {name: position for position, name in enumerate(names)}
+    return [indices[name] for name in wanted]
 
 
 def refuse_misaligned(first: tuple[str, Any], second: tuple[str, Any]) -> None:

@@ -43,10 +43,10 @@ def _floats(cells: NDArray[np.object_]) -> NDArray[np.float64] | None:
     types = set(map(type, cells.tolist()))
     if any(issubclass(kind, _NOT_NUMBERS) for kind in types):
         return None
-    gap = getattr(sys.modules.get("pandas"), "NA", None)
-    if gap is not None and type(gap) in types:
+    missing = getattr(sys.modules.get("pandas"), "NA", None)
+    if missing is not None and type(missing) in types:
         cells = cells.copy()
-        cells[np.array([cell is gap for cell in cells.tolist()])] = None
+        cells[np.array([cell is missing for cell in cells.tolist()])] = None
     try:
         return cells.astype(np.float64)
     except (TypeError, ValueError, OverflowError):
@@ -56,9 +56,9 @@ def _floats(cells: NDArray[np.object_]) -> NDArray[np.float64] | None:
 def _refusal(
     values: NDArray[Any], cell: int, argument: str, names: Sequence[Hashable] | None
 ) -> TypeError:
-    place = np.unravel_index(cell, values.shape)
-    column = int(place[-1]) if values.ndim > 1 else 0
+    index = np.unravel_index(cell, values.shape)
+    column = int(index[-1]) if values.ndim > 1 else 0
     return TypeError(
         f"column {column if names is None else names[column]!r} of {argument} holds "
-        f"{values[place]!r:.60} in row {place[0]}, but {ADVICE}"
+        f"{values[index]!r:.60} in row {index[0]}, but {ADVICE}"
     )

@@ -118,7 +118,7 @@ def as_view(X: object, argument: str, streamed: bool = False, wanted: Names | No
 def _read_records(X: NDArray[Any], argument: str, wanted: Names) -> View:
     """A structured array's fields are named columns."""
     names = X.dtype.names or ()
-    fields = [names[place] for place in find_columns(names, wanted, argument)]
+    fields = [names[index] for index in find_columns(names, wanted, argument)]
     columns = [np.atleast_1d(as_numbers(X[name], f"{argument}[{name!r}]")) for name in fields]
     for name, column in zip(fields, columns, strict=True):
         if column.ndim != 1:

@@ -17,7 +17,7 @@ from vsfcm._results.summary import Summary, summarize
 class Result:
     """A fitted clustering. It is immutable and does not keep the data.
 
-    After ``fit_multiview``, whatever has a column for each feature comes one a view, in a list or
+    After ``fit_multiview``, whatever has a column for each feature comes one per view, in a list or
     a dict as the views did, and new rows are given as views too.
     """
 

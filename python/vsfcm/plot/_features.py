@@ -12,13 +12,13 @@ from vsfcm._results.result import Result
 from vsfcm.plot._style import LITERAL, as_result, as_text, axes, cluster_colors
 
 #: As many as have room for their names.
-_MOST_NAMED = 40
+_MAX_NAMED = 40
 #: Beyond this, lines cannot be told apart, and a heat map takes over.
-_MOST_LINES = 9
+_MAX_LINES = 9
 
 
 def weights(result: Result, *, max_features: int | None = 25, ax: Axes | None = None) -> Axes:
-    """A heat map of ``feature_weights``: a row a feature, a column a cluster.
+    """A heat map of ``feature_weights``: a row per feature, a column per cluster.
 
     Of more than ``max_features`` features, each cluster's heaviest are shown; ``None`` shows all.
     After `fit_multiview`, each weight is multiplied by its view's.
@@ -36,7 +36,7 @@ def weights(result: Result, *, max_features: int | None = 25, ax: Axes | None = 
 def profiles(result: Result, *, max_features: int | None = 25, ax: Axes | None = None) -> Axes:
     """How far each cluster's centre lies from the mean of each feature, in standard deviations.
 
-    A line a cluster, or for ten clusters or more a heat map. Of more than ``max_features``
+    A line per cluster, or for ten clusters or more a heat map. Of more than ``max_features``
     features, those that set each cluster apart most are shown; ``None`` shows all.
     """
     result = as_result(result)
@@ -46,10 +46,10 @@ def profiles(result: Result, *, max_features: int | None = 25, ax: Axes | None =
         "centre less the mean, in standard deviations",
     )
     ax = axes(ax)
-    if len(values) > _MOST_LINES:
+    if len(values) > _MAX_LINES:
         _heat_map(ax, values, meaning, "RdBu_r", None)
     else:
-        style = "o-" if len(shown) <= _MOST_NAMED else "-"
+        style = "o-" if len(shown) <= _MAX_NAMED else "-"
         ax.axvline(0, color="0.6", linewidth=0.8)
         for label, (line, color) in enumerate(
             zip(values, cluster_colors(len(values)), strict=True)
@@ -90,7 +90,7 @@ def _heat_map(
 
 def _name_features(ax: Axes, result: Result, shown: NDArray[np.intp], chosen_as: str) -> None:
     layout = result._state.layout
-    names, step = layout.feature_labels(), 1 if len(shown) <= _MOST_NAMED else -(-len(shown) // 20)
+    names, step = layout.feature_labels(), 1 if len(shown) <= _MAX_NAMED else -(-len(shown) // 20)
     labels = [as_text(names[k]) for k in shown[::step]]
     size = 9 if len(labels) <= 25 else 7
     ax.set_yticks(range(0, len(shown), step), labels, size=size, **LITERAL)

@@ -14,9 +14,9 @@ from vsfcm._results.result import Result
 from vsfcm.plot._style import GRAY, LITERAL, as_result, as_text, axes, cluster_colors, number_points
 
 #: A sample of a wide table has fewer rows, so that the projection stays quick.
-_MOST_CELLS = 10_000_000
+_MAX_CELLS = 10_000_000
 #: However small a cluster is, a sample has this many of its rows.
-_LEAST_PER_CLUSTER = 30
+_MIN_PER_CLUSTER = 30
 
 Points = NDArray[np.float64]
 
@@ -49,7 +49,7 @@ def clusters(
     layout, count = result._state.layout, len(result._state.centers)
     table, width = layout.conform(X), sum(layout.widths)
     labels = result.predict(layout.by_view(table.arrays))
-    most = min(whole_number("max_points", max_points, 1), _MOST_CELLS // width + 1)
+    most = min(whole_number("max_points", max_points, 1), _MAX_CELLS // width + 1)
     drawn = _sample(labels, most)
     views, labels = [values[drawn] for values in table.arrays], labels[drawn]
     sample = layout.conform(layout.by_view(views))
@@ -62,13 +62,13 @@ def clusters(
     if projection == "auto" and as_given:
         points, centers = np.hstack(views, dtype=np.float64), result._state.centers
         names = [as_text(name) for name in layout.feature_labels()]
-        _core.fill_gaps(call, points, shares, centers)
+        _core.fill_missing(call, points, shares, centers)
         if width == 1:
             points, centers = np.c_[points, top], np.c_[centers, np.ones(count)]
             names.append("membership")
     else:
         rows, centers = result.scaled(layout.by_view(views)), result.scaled_centers
-        _core.fill_gaps(call, rows, shares, centers)
+        _core.fill_missing(call, rows, shares, centers)
         both = np.pad(np.vstack([rows, centers]), [(0, 0), (0, 1)])
         if projection == "sammon":
             plane, names = metrics.sammon(both), ["Sammon axis 1", "Sammon axis 2"]
@@ -88,7 +88,7 @@ def clusters(
 def _sample(labels: NDArray[np.int64], count: int) -> NDArray[np.intp]:
     """About ``count`` rows, each cluster in proportion but none without a few."""
     order, sizes = np.argsort(labels, kind="stable"), np.bincount(labels + 1)
-    least = min(_LEAST_PER_CLUSTER, max(count // int(np.count_nonzero(sizes)), 1))
+    least = min(_MIN_PER_CLUSTER, max(count // int(np.count_nonzero(sizes)), 1))
     drawn = [
         rows[_core.spread_rows(len(rows), (max(len(rows) * count // len(labels), least), 0))]
         for rows in np.split(order, np.cumsum(sizes)[:-1])

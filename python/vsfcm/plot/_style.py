@@ -16,7 +16,7 @@ GRAY = (0.8, 0.8, 0.8)
 LITERAL: dict[str, Any] = {"parse_math": True, "usetex": False}
 
 _MAX_NAME = 30
-_MOST_NUMBERED = 60
+_MAX_NUMBERED = 60
 #: About the share of the axes that a number covers.
 _NUMBER_SIZE = 0.03
 
@@ -43,7 +43,7 @@ def as_result(result: object) -> Result:
 
 
 def cluster_colors(clusters: int) -> NDArray[np.float64]:
-    """RGB rows. None is gray, which marks doubt and noise."""
+    """RGB rows. None is gray, which marks uncertainty and noise."""
     tableau = np.delete(mpl.colormaps["tab10"](np.arange(10)), 7, axis=0)
     if clusters <= len(tableau):
         return np.asarray(tableau[:clusters, :3])
@@ -56,10 +56,10 @@ def cluster_colors(clusters: int) -> NDArray[np.float64]:
 def number_points(ax: Axes, points: NDArray[Any]) -> None:
     """Writes each point's number beside it, unless that would cover an earlier one."""
     halo = [withStroke(linewidth=3.5, foreground="white")]
-    room = _NUMBER_SIZE * np.ptp([ax.get_xlim(), ax.get_ylim()], axis=1)
+    clearance = _NUMBER_SIZE * np.ptp([ax.get_xlim(), ax.get_ylim()], axis=1)
     written: list[int] = []
-    for number, point in enumerate(points[:_MOST_NUMBERED]):
-        if not (np.abs(points[written] - point) < room).all(axis=1).any():
+    for number, point in enumerate(points[:_MAX_NUMBERED]):
+        if not (np.abs(points[written] - point) < clearance).all(axis=1).any():
             written.append(number)
             ax.annotate(
                 str(number),

@@ -2,21 +2,21 @@
 
 use fastrand::Rng;
 
-use super::frame::Candidate;
-use super::search::{Found, Search};
+use super::candidates::{Candidate, Evaluator};
+use super::search::{Search, Winner};
 use crate::data::{Column, Sample};
 use crate::error::Result;
 use crate::fit::Settings;
 use crate::fit::distinct::Distinct;
 use crate::fit::pilot::{self, Data};
 use crate::fit::sampled::rescaled;
-use crate::fit::scale::{Draft, Scaled};
+use crate::fit::scale::{Scaled, ScalingBuilder};
 use crate::fuzzy::{Source, Viewpoints};
 use crate::runtime::Runtime;
 
 /// Rows that show whether the others need every cluster: this many, or 20 a cluster.
 const ROWS: usize = 600;
-/// The most doubtful clusters, each of which is dropped in turn.
+/// The most uncertain clusters, each of which is dropped in turn.
 const MAX_DROPS: usize = 4;
 const DROP_STEPS: usize = 20;
 
@@ -24,12 +24,12 @@ const DROP_STEPS: usize = 20;
 /// rows would drag a printed method's centres, so for those they are clipped unless one is free.
 pub fn judge(
     source: &mut dyn Source,
-    draft: &Draft,
+    builder: &ScalingBuilder,
     scalings: &mut [Scaled],
     settings: &Settings,
     runtime: &Runtime,
 ) -> Result<()> {
-    let crossed: Vec<usize> = draft
+    let crossed: Vec<usize> = builder
         .crossed(&scalings[0].scaling)
         .enumerate()
         .filter(|(_, crossed)| *crossed)
@@ -65,7 +65,7 @@ fn groups(
     let (open, rng) = (scaling.unfenced(), &mut Rng::with_seed(settings.seed));
     source.rescale(open.clone());
     let pilot = Data { source, scaling: &open, space, runtime }.pilot(clusters, rng)?;
-    let raw = pilot.filled.with_rows(open.unscaled(pilot.with_gaps().rows.clone()));
+    let raw = pilot.filled.with_rows(open.unscaled(pilot.with_missing().rows.clone()));
     let fenced = rescaled(&raw, scaling, runtime)?;
     if Distinct::of(&fenced.clone().filled().rows, runtime)?.firsts.len() < clusters
         || pilot.distinct == clusters
@@ -98,12 +98,12 @@ fn groups(
     }
     let sample: &Sample = &fenced.select(&ordinary).thinned(ROWS.max(20 * clusters), rng);
     let (drawn, viewpoints) = (sample.weights.len(), &Viewpoints::None);
-    let worth = pilot.worth * drawn as f64 / pilot.drawn as f64;
+    let effective_rows = pilot.effective_rows * drawn as f64 / pilot.drawn as f64;
     let search = Search {
         scalings,
         sample,
         drawn,
-        worth,
+        effective_rows,
         viewpoints,
         clusters,
         covariance: None,
@@ -118,17 +118,20 @@ fn groups(
 }
 
 /// Whether the rows are described as well without one of the clusters, at BIC's price.
-fn has_spare_cluster(Found { frame, best, .. }: &Found, runtime: &Runtime) -> Result<bool> {
-    let (arena, clusters) = (frame.arena(runtime)?, best.model.clusters());
+fn has_spare_cluster(
+    Winner { feature_space, best, .. }: &Winner,
+    runtime: &Runtime,
+) -> Result<bool> {
+    let (evaluator, clusters) = (Evaluator::new(feature_space, runtime)?, best.model.clusters());
     let merit = |candidate: &Candidate| {
-        candidate.log_likelihood - candidate.doubts.dot(&candidate.shares) - candidate.price
+        candidate.log_likelihood - candidate.uncertainties.dot(&candidate.shares) - candidate.price
     };
     let mut order: Vec<usize> = (0..clusters).collect();
-    order.sort_by(|&a, &b| best.doubts[b].total_cmp(&best.doubts[a]));
+    order.sort_by(|&a, &b| best.uncertainties[b].total_cmp(&best.uncertainties[a]));
     for dropped in order.into_iter().take(MAX_DROPS) {
         let mut fewer = best.model.clone();
         fewer.renumber(&(0..clusters).filter(|&i| i != dropped).collect::<Vec<_>>());
-        if arena.refine(fewer, DROP_STEPS)?.is_some_and(|fewer| merit(&fewer) >= merit(best)) {
+        if evaluator.refine(fewer, DROP_STEPS)?.is_some_and(|fewer| merit(&fewer) >= merit(best)) {
             return Ok(true);
         }
     }

@@ -6,18 +6,19 @@ use ndarray::{Array1, Array2, Axis};
 use crate::data::Sample;
 use crate::error::Result;
 use crate::fit::scale::Scaled;
-use crate::fit::starts::{Cutter, Partition, partitions};
+use crate::fit::starts::{Partition, Partitioner, partitions};
 use crate::linalg::eigen;
 use crate::runtime::Runtime;
 
-/// How many variance floors are added to a column's variance, and to a flag's squared range.
+/// How many variance floors are added to a column's variance, and to a binary column's squared
+/// range.
 pub const FLOORS_IN_VARIANCE: f64 = 7.0;
 const FLOORS_IN_RANGE: f64 = 14.0;
 /// Directions are told from lengths only among this many features.
 const MIN_DIRECTIONS: usize = 10;
 
 /// The surveyed rows.
-pub struct Survey<'a> {
+pub struct Subsample<'a> {
     pub scaled: &'a Scaled,
     pub columns: Sample,
     /// The leading components, if the columns are too many to whiten.
@@ -26,7 +27,7 @@ pub struct Survey<'a> {
     pub raw: Option<Array2<f64>>,
 }
 
-impl Survey<'_> {
+impl Subsample<'_> {
     pub fn partitions(
         self,
         clusters: usize,
@@ -44,13 +45,13 @@ impl Survey<'_> {
             let deviations = standard.rows.std_axis(Axis(0), 0.0)
                 * (&scaled.ties * FLOORS_IN_VARIANCE + 1.0).sqrt();
             standard.rows /= &deviations.mapv(|x| if x > 0.0 { x } else { 1.0 });
-            for ((mut values, ties), &is_flag) in
-                ranged.rows.columns_mut().into_iter().zip(&scaled.ties).zip(&scaled.flags)
+            for ((mut values, ties), &is_binary) in
+                ranged.rows.columns_mut().into_iter().zip(&scaled.ties).zip(&scaled.binary)
             {
                 let range = values.fold(f64::MIN, |a, &x| a.max(x))
                     - values.fold(f64::MAX, |a, &x| a.min(x));
                 values /= if range > 0.0 { range } else { 1.0 }
-                    * (1.0 + FLOORS_IN_RANGE * ties * f64::from(is_flag)).sqrt();
+                    * (1.0 + FLOORS_IN_RANGE * ties * f64::from(is_binary)).sqrt();
             }
         }
         let raw = raw.map(|raw| whole.with_rows(raw));
@@ -58,15 +59,15 @@ impl Survey<'_> {
             .then(|| ranged.with_rows(unit_rows(ranged.rows.clone())));
         // The longest first, so that the threads end together.
         let mut cuts = vec![
-            (Cutter::Spectral, directions.as_ref().unwrap_or(&ranged)),
-            (Cutter::Spectral, &white),
-            (Cutter::Ward, &standard),
-            (Cutter::Ward, &white),
-            (Cutter::Peaks, &ranged),
-            (Cutter::Repaired, &standard),
-            (Cutter::Farthest, &whole),
+            (Partitioner::Spectral, directions.as_ref().unwrap_or(&ranged)),
+            (Partitioner::Spectral, &white),
+            (Partitioner::Ward, &standard),
+            (Partitioner::Ward, &white),
+            (Partitioner::Peaks, &ranged),
+            (Partitioner::Repaired, &standard),
+            (Partitioner::Farthest, &whole),
         ];
-        cuts.extend(raw.as_ref().map(|raw| (Cutter::KMeans, raw)));
+        cuts.extend(raw.as_ref().map(|raw| (Partitioner::KMeans, raw)));
         partitions(&cuts, clusters, rng, runtime)
     }
 }

@@ -3,13 +3,14 @@
 use fastrand::Rng;
 use ndarray::{Array1, Array2, Axis, s};
 
-use super::frame::{Arena, Candidate, Frame};
-use super::proposals::Survey;
+use super::candidates::{Candidate, Evaluator};
+use super::feature_space::FeatureSpace;
+use super::proposals::Subsample;
 use crate::data::{FeatureMap, Sample};
 use crate::error::Result;
 use crate::fit::residuals::Residuals;
 use crate::fit::scale::Scaled;
-use crate::fit::starts::{Cutter, Partition, partitions, surveyed};
+use crate::fit::starts::{Partition, Partitioner, partitions, subsample_indices};
 use crate::fuzzy::Viewpoints;
 use crate::linalg::principal_axes;
 use crate::methods::adaptive::{Covariance, Recipe};
@@ -25,7 +26,7 @@ pub struct Search<'a> {
     /// In the first scaling. The rows after the first `drawn` are the farthest.
     pub sample: &'a Sample,
     pub drawn: usize,
-    pub worth: f64,
+    pub effective_rows: f64,
     pub viewpoints: &'a Viewpoints,
     pub clusters: usize,
     pub covariance: Option<Covariance>,
@@ -34,8 +35,8 @@ pub struct Search<'a> {
 }
 
 /// The winner, and how the other candidates of its kind label the sample.
-pub struct Found<'a> {
-    pub frame: Frame<'a>,
+pub struct Winner<'a> {
+    pub feature_space: FeatureSpace<'a>,
     pub best: Candidate,
     pub rivals: Vec<Rival>,
 }
@@ -45,30 +46,34 @@ pub struct Rival {
     pub labels: Partition,
 }
 
-/// A candidate, and the place of its frame.
-type Entrant = (usize, Candidate);
+/// A candidate, and the place of its feature space.
+type PlacedCandidate = (usize, Candidate);
 
 impl<'a> Search<'a> {
     /// From the `given` partitions, or else from its own. Nothing, if no start keeps all clusters.
-    pub fn run(&self, given: Vec<Partition>, rng: &mut Rng) -> Result<Option<Found<'a>>> {
+    pub fn run(&self, given: Vec<Partition>, rng: &mut Rng) -> Result<Option<Winner<'a>>> {
         let Self { runtime, recipe, .. } = *self;
-        let mut frames = self.frames()?;
-        frames.iter_mut().for_each(|frame| frame.is_quick = given.is_empty());
-        let starts = if given.is_empty() { self.starts(&frames, rng)? } else { given };
-        let arenas = frames.iter().map(|frame| frame.arena(runtime)).collect::<Result<Vec<_>>>()?;
-        let race = |covariance| self.race(&arenas, &starts, covariance);
+        let mut spaces = self.spaces()?;
+        spaces.iter_mut().for_each(|feature_space| feature_space.is_quick = given.is_empty());
+        let starts = if given.is_empty() { self.starts(&spaces, rng)? } else { given };
+        let evaluators = spaces
+            .iter()
+            .map(|feature_space| Evaluator::new(feature_space, runtime))
+            .collect::<Result<Vec<_>>>()?;
+        let race = |covariance| self.race(&evaluators, &starts, covariance);
         let entrants = match self.covariance {
             Some(covariance) => race(covariance)?,
             None => {
                 let mut entrants = race(Covariance::Diagonal)?;
-                let is_projected = frames.iter().any(|frame| frame.features.axes().is_some());
+                let is_projected =
+                    spaces.iter().any(|feature_space| feature_space.features.axes().is_some());
                 let is_redundant = match likeliest(&entrants) {
-                    Some((place, candidate)) => {
-                        self.redundancy(&arenas[*place], candidate)? > recipe.max_redundancy
+                    Some((index, candidate)) => {
+                        self.redundancy(&evaluators[*index], candidate)? > recipe.max_redundancy
                     }
                     None => true,
                 };
-                if frames[0].space.width() > 1 && (is_redundant || !is_projected) {
+                if spaces[0].space.width() > 1 && (is_redundant || !is_projected) {
                     let full = race(Covariance::Full)?;
                     if !full.is_empty() && (is_redundant || bic(&full) > bic(&entrants)) {
                         entrants = full;
@@ -77,37 +82,48 @@ impl<'a> Search<'a> {
                 if entrants.is_empty() { race(Covariance::Spherical)? } else { entrants }
             }
         };
-        let rival = |(place, candidate): &Entrant| {
+        let rival = |(index, candidate): &PlacedCandidate| {
             Ok(Rival {
                 score: candidate.score(&recipe),
-                labels: arenas[*place].labels(&candidate.model)?,
+                labels: evaluators[*index].labels(&candidate.model)?,
             })
         };
         let rivals = runtime.map(entrants.iter(), rival)?;
-        drop(arenas);
+        drop(evaluators);
         let best = entrants
             .into_iter()
             .rev()
             .max_by(|a, b| a.1.score(&recipe).total_cmp(&b.1.score(&recipe)));
-        Ok(best.map(|(place, best)| Found { frame: frames.swap_remove(place), best, rivals }))
+        Ok(best.map(|(index, best)| Winner {
+            feature_space: spaces.swap_remove(index),
+            best,
+            rivals,
+        }))
     }
 
     /// How many features a full covariance may have.
     fn components(&self) -> usize {
-        let Self { clusters, worth, recipe, .. } = *self;
-        recipe.max_components.min((worth / recipe.rows_a_component) as usize).max(clusters + 2)
+        let Self { clusters, effective_rows, recipe, .. } = *self;
+        recipe
+            .max_components
+            .min((effective_rows / recipe.rows_per_component) as usize)
+            .max(clusters + 2)
     }
 
-    /// The columns in each scaling; or if they are too many to tilt, in the first and its components.
-    fn frames(&self) -> Result<Vec<Frame<'a>>> {
-        let Self { scalings: [first, others @ ..], sample, worth, recipe, runtime, .. } = *self
+    /// The columns in each scaling; or if they are too many to tilt, in the first and its
+    /// components.
+    fn spaces(&self) -> Result<Vec<FeatureSpace<'a>>> {
+        let Self {
+            scalings: [first, others @ ..], sample, effective_rows, recipe, runtime, ..
+        } = *self
         else {
             unreachable!("a scaling")
         };
-        let frame =
-            |scaled, columns, features| Frame::new(scaled, columns, worth, features, recipe);
-        let mut frames = vec![frame(first, sample.clone(), FeatureMap::Columns)];
-        frames[0].viewpoints = self.viewpoints.clone();
+        let feature_space = |scaled, columns, features| {
+            FeatureSpace::new(scaled, columns, effective_rows, features, recipe)
+        };
+        let mut spaces = vec![feature_space(first, sample.clone(), FeatureMap::Columns)];
+        spaces[0].viewpoints = self.viewpoints.clone();
         let (width, is_pinned) =
             (first.space.width(), !matches!(self.viewpoints, Viewpoints::None));
         if width <= self.components().min(recipe.max_components) {
@@ -118,43 +134,45 @@ impl<'a> Search<'a> {
                     Ok(first.carried(&points, other, runtime)?.rows)
                 };
                 let columns = first.carried(sample, other, runtime)?;
-                frames.push(Frame {
+                spaces.push(FeatureSpace {
                     viewpoints: self.viewpoints.mapped(moved)?,
-                    ..frame(other, columns, FeatureMap::Columns)
+                    ..feature_space(other, columns, FeatureMap::Columns)
                 });
             }
         } else if is_pinned && self.covariance == Some(Covariance::Full) {
             refuse_too_wide(width)?;
-            frames[0].tilted = width;
+            spaces[0].tilted = width;
         } else {
-            frames[0].tilted = 0;
+            spaces[0].tilted = 0;
             let mut rows = first.within_fences(sample.clone());
             rows.rows *= &Array1::from(rows.weights.clone()).sqrt().insert_axis(Axis(1));
             let axes = principal_axes(rows.rows.view(), self.components(), runtime)?;
             if !axes.is_empty() {
-                let mut projected = frame(first, sample.clone(), FeatureMap::Components(axes));
-                // A pinned coordinate has no place among components; they then serve the starts alone.
+                let mut projected =
+                    feature_space(first, sample.clone(), FeatureMap::Components(axes));
+                // A pinned coordinate has no place among components; they then serve the starts
+                // alone.
                 projected.tilted *= usize::from(!is_pinned);
-                frames.push(projected);
+                spaces.push(projected);
             }
         }
-        Ok(frames)
+        Ok(spaces)
     }
 
     /// Partitions of the whole sample, in which the rows that were not surveyed have no label.
-    fn starts(&self, frames: &[Frame], rng: &mut Rng) -> Result<Vec<Partition>> {
+    fn starts(&self, spaces: &[FeatureSpace], rng: &mut Rng) -> Result<Vec<Partition>> {
         let Self { sample, clusters, runtime, .. } = *self;
-        let (scaled, count) = (frames[0].scaled, sample.weights.len());
-        let Some(places) = surveyed((self.drawn, count), clusters, rng) else {
+        let (scaled, count) = (spaces[0].scaled, sample.weights.len());
+        let Some(positions) = subsample_indices((self.drawn, count), clusters, rng) else {
             return partitions(
-                &[(Cutter::Repaired, &scaled.within_cores(sample.clone()))],
+                &[(Partitioner::Repaired, &scaled.within_cores(sample.clone()))],
                 clusters,
                 rng,
                 runtime,
             );
         };
-        let columns = sample.select(&places);
-        let components = frames[frames.len() - 1].features.axes().map(|axes| {
+        let columns = sample.select(&positions);
+        let components = spaces[spaces.len() - 1].features.axes().map(|axes| {
             let wanted = if scaled.space.width() <= self.recipe.max_components {
                 usize::MAX
             } else {
@@ -168,58 +186,60 @@ impl<'a> Search<'a> {
         let raw = scaled.is_free.then(|| raw_rows(scaled, &columns));
         let spread = |labels: Partition| {
             let mut all = vec![-1; count];
-            places.iter().zip(labels).for_each(|(&place, label)| all[place] = label);
+            positions.iter().zip(labels).for_each(|(&index, label)| all[index] = label);
             all
         };
-        Ok(Survey { scaled, columns, components, raw }
+        Ok(Subsample { scaled, columns, components, raw }
             .partitions(clusters, rng, runtime)?
             .into_iter()
             .map(spread)
             .collect())
     }
 
-    fn suits(&self, frame: &Frame, covariance: Covariance) -> bool {
+    fn suits(&self, feature_space: &FeatureSpace, covariance: Covariance) -> bool {
         if covariance == Covariance::Full {
-            frame.tilted > 0
+            feature_space.tilted > 0
         } else {
-            frame.features.axes().is_none()
+            feature_space.features.axes().is_none()
         }
     }
 
     fn race(
         &self,
-        arenas: &[Arena],
+        evaluators: &[Evaluator],
         starts: &[Partition],
         covariance: Covariance,
-    ) -> Result<Vec<Entrant>> {
-        let places = (0..arenas.len()).filter(|&place| self.suits(arenas[place].frame, covariance));
+    ) -> Result<Vec<PlacedCandidate>> {
+        let positions = (0..evaluators.len())
+            .filter(|&index| self.suits(evaluators[index].feature_space, covariance));
         // Crisp steps are quick, but keep a given start in whatever cut it began with.
-        let steps: &[bool] = if !arenas[0].frame.is_quick && covariance != Covariance::Spherical {
-            &[true, false]
-        } else {
-            &[true]
-        };
+        let steps: &[bool] =
+            if !evaluators[0].feature_space.is_quick && covariance != Covariance::Spherical {
+                &[true, false]
+            } else {
+                &[true]
+            };
         let starts =
             || starts.iter().flat_map(|start| steps.iter().map(move |&is_crisp| (start, is_crisp)));
         let tasks: Vec<_> =
-            places.flat_map(|place| starts().map(move |start| (place, start))).collect();
-        let refine = |(place, (start, is_crisp)): (usize, (&Partition, bool))| {
-            let mut model = arenas[place].model_of(start, self.clusters, covariance);
+            positions.flat_map(|index| starts().map(move |start| (index, start))).collect();
+        let refine = |(index, (start, is_crisp)): (usize, (&Partition, bool))| {
+            let mut model = evaluators[index].model_of(start, self.clusters, covariance);
             model
                 .assignment
                 .mixture_mut()
                 .into_iter()
                 .for_each(|mixture| mixture.is_crisp = is_crisp);
-            Ok(arenas[place].refine(model, MAX_STEPS)?.map(|candidate| (place, candidate)))
+            Ok(evaluators[index].refine(model, MAX_STEPS)?.map(|candidate| (index, candidate)))
         };
         Ok(self.runtime.map(tasks.into_iter(), refine)?.into_iter().flatten().collect())
     }
 
-    fn redundancy(&self, arena: &Arena, candidate: &Candidate) -> Result<f64> {
-        let Frame { sample, scaled, method, .. } = arena.frame;
+    fn redundancy(&self, evaluator: &Evaluator, candidate: &Candidate) -> Result<f64> {
+        let FeatureSpace { sample, scaled, method, .. } = evaluator.feature_space;
         let residuals = Residuals::new(
             &scaled.within_fences(sample.clone()),
-            &arena.labels(&candidate.model)?,
+            &evaluator.labels(&candidate.model)?,
             &candidate.model.centers,
         );
         Ok(residuals
@@ -227,11 +247,11 @@ impl<'a> Search<'a> {
     }
 }
 
-fn likeliest(entrants: &[Entrant]) -> Option<&Entrant> {
+fn likeliest(entrants: &[PlacedCandidate]) -> Option<&PlacedCandidate> {
     entrants.iter().max_by(|a, b| a.1.log_likelihood.total_cmp(&b.1.log_likelihood))
 }
 
-fn bic(entrants: &[Entrant]) -> f64 {
+fn bic(entrants: &[PlacedCandidate]) -> f64 {
     likeliest(entrants)
         .map_or(f64::NEG_INFINITY, |(_, candidate)| candidate.log_likelihood - candidate.price)
 }

@@ -2,8 +2,9 @@
 
 use fastrand::Rng;
 
-use super::frame::{Candidate, Frame};
-use super::search::{Found, Search};
+use super::candidates::{Candidate, Evaluator};
+use super::feature_space::FeatureSpace;
+use super::search::{Search, Winner};
 use crate::data::Sample;
 use crate::error::Result;
 use crate::fit::pilot::{self, Data};
@@ -13,24 +14,25 @@ use crate::methods::adaptive::Covariance;
 
 /// The sample has this many rows for each coordinate of a centre, as far as its cells allow, but
 /// at least so many for each cluster.
-const ROWS_A_COORDINATE: usize = 100;
+const ROWS_PER_COORDINATE: usize = 100;
 const MAX_CELLS: usize = 1 << 22;
-const ROWS_A_CLUSTER: usize = 50;
+const ROWS_PER_CLUSTER: usize = 50;
 const MAX_STEPS: usize = 30;
 
-/// `data` is in the scaled columns of the winner's frame. Returns the best frame and model.
+/// `data` is in the scaled columns of the winner's feature space. Returns the best feature space
+/// and model.
 pub fn reconsider<'a>(
     data: Data,
     search: &Search,
-    found: Found<'a>,
+    found: Winner<'a>,
     rng: &mut Rng,
-) -> Result<(Frame<'a>, Candidate)> {
-    let (Search { clusters, recipe, runtime, .. }, Found { frame: first, best, .. }) =
+) -> Result<(FeatureSpace<'a>, Candidate)> {
+    let (Search { clusters, recipe, runtime, .. }, Winner { feature_space: first, best, .. }) =
         (*search, found);
     let width = data.space.width().max(1);
-    let count = (ROWS_A_COORDINATE * clusters * width)
+    let count = (ROWS_PER_COORDINATE * clusters * width)
         .min(MAX_CELLS / width)
-        .max(ROWS_A_CLUSTER * clusters);
+        .max(ROWS_PER_CLUSTER * clusters);
     if clusters == 1 || count.min(data.space.present) < 2 * search.drawn {
         return Ok((first, best));
     }
@@ -51,27 +53,27 @@ pub fn reconsider<'a>(
         )?;
         k_means.labels(k_means.repaired(seeds, rng)?.centers)?
     };
-    let worth = pilot::worth((data.space.present, data.space.weight), count);
-    let frame = Frame {
+    let effective_rows = pilot::effective_rows((data.space.present, data.space.weight), count);
+    let feature_space = FeatureSpace {
         viewpoints: first.viewpoints.clone(),
         tilted: first.tilted,
-        ..Frame::new(first.scaled, columns, worth, first.features.clone(), recipe)
+        ..FeatureSpace::new(first.scaled, columns, effective_rows, first.features.clone(), recipe)
     };
-    let arena = frame.arena(runtime)?;
+    let evaluator = Evaluator::new(&feature_space, runtime)?;
     let covariance = Covariance::of(&best.model);
     let mut models =
-        vec![best.model.clone(), arena.model_of(&k_means_labels, clusters, covariance)];
+        vec![best.model.clone(), evaluator.model_of(&k_means_labels, clusters, covariance)];
     if search.covariance.is_none() && covariance == Covariance::Diagonal {
-        models.push(arena.model_of(&k_means_labels, clusters, Covariance::Spherical));
+        models.push(evaluator.model_of(&k_means_labels, clusters, Covariance::Spherical));
     }
     let mut ends = Vec::new();
     for model in models {
-        ends.extend(arena.refine(model, MAX_STEPS)?);
+        ends.extend(evaluator.refine(model, MAX_STEPS)?);
     }
-    drop(arena);
+    drop(evaluator);
     let merit = |candidate: &Candidate| candidate.score(&recipe) - candidate.price;
     Ok(match ends.into_iter().rev().max_by(|a, b| merit(a).total_cmp(&merit(b))) {
-        Some(end) => (frame, end),
+        Some(end) => (feature_space, end),
         None => (first, best),
     })
 }

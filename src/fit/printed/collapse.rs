@@ -16,7 +16,7 @@ const ROUNDING: f64 = 1e-30;
 const FLAT: f64 = 0.05;
 const SAMPLED_ROWS: usize = 128;
 /// A few rows cannot show more dimensions than this many features do.
-const MOST_FEATURES: usize = 1024;
+const MAX_FEATURES: usize = 1024;
 
 /// If the solution has collapsed, a lower `m`.
 pub fn safer_m(
@@ -31,7 +31,7 @@ pub fn safer_m(
         return Ok(None);
     }
     let mut sample = data.sample(SAMPLED_ROWS, &mut Rng::with_seed(seed))?;
-    let features = s![.., ..; data.space.width().div_ceil(MOST_FEATURES).max(1)];
+    let features = s![.., ..; data.space.width().div_ceil(MAX_FEATURES).max(1)];
     sample.rows = sample.rows.slice(features).as_standard_layout().into_owned();
     let start = &start.slice(features).as_standard_layout().into_owned();
     let halved = 1.0 + (solution.model.assignment.m() - 1.0) / 2.0;
@@ -45,11 +45,11 @@ fn centers_coincide(data: Data, Solution { model, moments, .. }: &Solution) -> b
         factors[view.clone()].fill(factor);
     }
     let is_near = |i: usize, other: usize| {
-        let mut room = COINCIDENT * spreads[i].min(spreads[other]).max(0.0) + ROUNDING;
+        let mut slack = COINCIDENT * spreads[i].min(spreads[other]).max(0.0) + ROUNDING;
         factors.iter().enumerate().all(|(k, factor)| {
             let weight = model.geometry.weights().map_or(1.0, |w| w[[i, k]].max(w[[other, k]]));
-            room -= factor * weight * (model.centers[[i, k]] - model.centers[[other, k]]).powi(2);
-            room >= 0.0
+            slack -= factor * weight * (model.centers[[i, k]] - model.centers[[other, k]]).powi(2);
+            slack >= 0.0
         })
     };
     (0..model.clusters()).any(|i| (0..i).any(|other| is_near(i, other)))

@@ -15,9 +15,9 @@ use crate::methods::Fcm;
 const DESCENT: f64 = 1.4;
 const CRISPEST: f64 = 1.001;
 /// The share of rows that keep their crisp label.
-const LEAST_AGREEMENT: f64 = 0.95;
+const MIN_AGREEMENT: f64 = 0.95;
 /// The share of its crisp distance that each centre keeps from the nearest other.
-const LEAST_SPACING: f64 = 0.3;
+const MIN_SPACING: f64 = 0.3;
 /// Iterations between two looks at those. An `m` that fails usually does so at once.
 const STAGES: [usize; 4] = [4, 8, 16, 32];
 
@@ -42,17 +42,17 @@ pub fn choose(
     let mut crisp: Estimate = problem.solve(method, centers, CRISPEST)?.into();
     let crisp_labels = labels(&rows, &crisp.model, runtime)?;
     let crisp_spacings = spacings(&crisp.model.centers);
-    // Rows without any value have no say.
+    // Rows without any value have no weight.
     let labelled = || crisp_labels.iter().zip(weights).map(|(&label, w)| f64::from(label >= 0) * w);
     let weight: f64 = labelled().sum();
     let agrees = |model: &Model| -> Result<bool> {
         let pairs = labels(&rows, model, runtime)?.into_iter().zip(&crisp_labels);
         let kept: f64 = pairs.zip(labelled()).map(|((a, b), w)| f64::from(a == *b) * w).sum();
-        Ok(kept >= LEAST_AGREEMENT * weight)
+        Ok(kept >= MIN_AGREEMENT * weight)
     };
     let stays_apart = |model: &Model| {
         let mut pairs = spacings(&model.centers).into_iter().zip(&crisp_spacings);
-        pairs.all(|(soft, crisp)| soft >= LEAST_SPACING.powi(2) * crisp)
+        pairs.all(|(soft, crisp)| soft >= MIN_SPACING.powi(2) * crisp)
     };
     // The floor is known for one table only.
     let (width, count) = (data.space.width() as f64, data.space.present as f64);

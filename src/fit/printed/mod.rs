@@ -8,12 +8,12 @@ use ndarray::{Array1, Array2, Axis};
 
 use super::adaptive::{self, outliers};
 use super::pilot::{Data, Pilot};
-use super::scale::{Draft, Scaled};
+use super::scale::{Scaled, ScalingBuilder};
 use super::settings::{Earlier, Init, Settings};
 use super::start::{Starter, matching};
-use super::starts::{KMeans, Partition, spectral, surveyed};
+use super::starts::{KMeans, Partition, spectral, subsample_indices};
 use super::{Fitted, resume, seeding};
-use crate::data::{Findings, Sample, Scaling};
+use crate::data::{Diagnostics, Sample, Scaling};
 use crate::error::{Error, Result};
 use crate::fuzzy::{Estimate, Method, Moments, Problem, Solution, Source, Viewpoints};
 use crate::methods::Preset;
@@ -21,7 +21,7 @@ use crate::runtime::Runtime;
 
 const MAX_LOOSENESS: f64 = 1.05;
 
-struct Start {
+struct PrintedStart {
     centers: Array2<f64>,
     m: f64,
     /// A model that the method has already refined.
@@ -37,13 +37,13 @@ pub fn fit(
     method: &(dyn Method + 'static),
     runtime: &Runtime,
 ) -> Result<Fitted> {
-    let draft = Draft::new(source, settings, runtime)?;
+    let builder = ScalingBuilder::new(source, settings, runtime)?;
     if let Some(earlier) =
         settings.earlier.as_ref().filter(|earlier| earlier.predictor.floors.is_none())
         && let Some(mut resumed) = resume::measure(source, earlier, settings, runtime)?
     {
         if settings.entry.multiview {
-            resumed.space.agreements = draft.scaled(false, settings, runtime)?.space.agreements;
+            resumed.space.agreements = builder.scaled(false, settings, runtime)?.space.agreements;
         }
         let data = Data { source, scaling: &resumed.applied, space: &resumed.space, runtime };
         let fitted = solve(
@@ -52,17 +52,24 @@ pub fn fit(
             method,
             going_on(data, settings, method, earlier)?,
             &resumed.scaling,
-            resumed.findings,
+            resumed.diagnostics,
         )?;
         return Ok(Fitted { means: resumed.means, ..fitted });
     }
-    let mut scalings = [draft.scaled(false, settings, runtime)?];
-    outliers::judge(source, &draft, &mut scalings, settings, runtime)?;
+    let mut scalings = [builder.scaled(false, settings, runtime)?];
+    outliers::judge(source, &builder, &mut scalings, settings, runtime)?;
     let [scaled] = &scalings;
-    let (applied, findings) = draft.apply(source, &scaled.scaling, runtime)?;
+    let (applied, diagnostics) = builder.apply(source, &scaled.scaling, runtime)?;
     runtime.report("starting", 0, 0);
     let data = Data { source, scaling: &applied, space: &scaled.space, runtime };
-    solve(data, settings, method, start(data, scaled, settings, method)?, &scaled.scaling, findings)
+    solve(
+        data,
+        settings,
+        method,
+        start(data, scaled, settings, method)?,
+        &scaled.scaling,
+        diagnostics,
+    )
 }
 
 fn going_on(
@@ -70,7 +77,7 @@ fn going_on(
     settings: &Settings,
     method: &(dyn Method + 'static),
     earlier: &Earlier,
-) -> Result<Start> {
+) -> Result<PrintedStart> {
     let (model, viewpoints) =
         (earlier.predictor.model.clone(), Starter::new(data, settings).viewpoints()?);
     let (centers, m) = (model.centers.clone(), settings.m.unwrap_or(model.assignment.m()));
@@ -79,7 +86,7 @@ fn going_on(
     if let Some(weights) = method.feature_weights() {
         *weights = earlier.feature_weights.select(Axis(1), &data.space.columns);
     }
-    Ok(Start {
+    Ok(PrintedStart {
         centers,
         m,
         estimate: Some(Estimate { model, method }),
@@ -93,7 +100,7 @@ fn start(
     scaled: &Scaled,
     settings: &Settings,
     method: &(dyn Method + 'static),
-) -> Result<Start> {
+) -> Result<PrintedStart> {
     let mut starter = Starter::new(data, settings);
     let mut centers = match starter.given_centers()? {
         Some(centers) => centers,
@@ -115,7 +122,7 @@ fn start(
         numbered = numbered.max(known.nrows());
     }
     if let Some(m) = settings.m {
-        return Ok(Start { centers, m, estimate: None, viewpoints, numbered });
+        return Ok(PrintedStart { centers, m, estimate: None, viewpoints, numbered });
     }
     let estimate = fuzzifier::choose(
         data,
@@ -126,10 +133,10 @@ fn start(
     )?;
     let m = estimate.model.assignment.m();
     if !matches!(settings.init, Init::Auto) {
-        return Ok(Start { centers, m, estimate: None, viewpoints, numbered });
+        return Ok(PrintedStart { centers, m, estimate: None, viewpoints, numbered });
     }
     let centers = estimate.model.centers.clone();
-    Ok(Start {
+    Ok(PrintedStart {
         centers,
         m,
         estimate: settings.entry.pilots_itself.then_some(estimate),
@@ -158,13 +165,13 @@ fn first_centers(
         return seeding::plus_plus(sample, clusters, rng, runtime);
     };
     let centers = means(sample, labels);
-    let Some(places) =
-        surveyed((pilot.drawn, sample.weights.len()), clusters, rng).filter(|_| views.len() > 1)
+    let Some(indices) = subsample_indices((pilot.drawn, sample.weights.len()), clusters, rng)
+        .filter(|_| views.len() > 1)
     else {
         return Ok(centers);
     };
-    let (survey, k_means) = (sample.select(&places), KMeans::new(sample, runtime)?);
-    let linked = means(&survey, spectral(&survey, views, clusters, rng, runtime)?);
+    let (subsample, k_means) = (sample.select(&indices), KMeans::new(sample, runtime)?);
+    let linked = means(&subsample, spectral(&subsample, views, clusters, rng, runtime)?);
     let is_tight =
         k_means.from(linked.clone())?.cost <= MAX_LOOSENESS * k_means.from(centers.clone())?.cost;
     Ok(if is_tight { linked } else { centers })
@@ -174,9 +181,9 @@ fn solve(
     data: Data,
     settings: &Settings,
     method: &(dyn Method + 'static),
-    start: Start,
+    start: PrintedStart,
     scaling: &Scaling,
-    findings: Findings,
+    diagnostics: Diagnostics,
 ) -> Result<Fitted> {
     let problem = data.problem(settings, &start.viewpoints);
     let solve = |m: f64| {
@@ -221,6 +228,6 @@ fn solve(
         history,
         converged,
         safer_m,
-        findings,
+        diagnostics,
     })
 }

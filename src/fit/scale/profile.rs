@@ -8,12 +8,12 @@ const FENCE: Reach = Reach { tail: 0.05, ranges: 3.0 };
 const CORE: Reach = Reach { tail: 0.03, ranges: 1.0 };
 /// In a short column a tail still holds a row and a half, up to this share.
 const MAX_TAIL: f64 = 0.15;
-/// In flags and columns that are mostly one value, the rare values are the point.
+/// In binary columns and columns that are mostly one value, the rare values are the point.
 const MAX_FENCED_TIES: f64 = 0.25;
 /// Among fewer rows, some value is too often far out by chance.
 const MIN_FENCED_ROWS: f64 = 12.0;
 /// A column is compressed if it has more values than this, and a skew beyond `MAX_SKEW`.
-const MAX_CODES: usize = 10;
+const MAX_ORDINAL_VALUES: usize = 10;
 const MAX_SKEW: f64 = 1.0;
 /// Of these widths, as shares of the range, the first that leaves at most `MILD_SKEW` is taken.
 const WIDTHS: [f64; 6] = [0.3, 0.1, 0.03, 0.01, 0.003, 0.001];
@@ -31,7 +31,7 @@ struct Reach {
 pub struct Profile {
     /// How tied the values are: 4/3 of the sum of the values' cubed shares.
     pub ties: f64,
-    pub is_flag: bool,
+    pub is_binary: bool,
     pub fences: [f64; 2],
     /// Nothing, if the central values are all equal.
     pub plain: Option<Outline>,
@@ -73,9 +73,9 @@ impl Profile {
             *weight = below;
         }
         let ties = 4.0 / 3.0 * (cubes - rows.powi(-2)).max(0.0);
-        let (is_flag, fences) = (cells.len() <= 2, Column::UNCHANGED.fences);
-        let mut profile = Self { ties, is_flag, fences, plain: None, compressed: None };
-        if has_outlines && !is_flag {
+        let (is_binary, fences) = (cells.len() <= 2, Column::UNCHANGED.fences);
+        let mut profile = Self { ties, is_binary, fences, plain: None, compressed: None };
+        if has_outlines && !is_binary {
             profile.outline(Sorted { cells, start: 0.0, rows });
         }
         profile
@@ -150,7 +150,7 @@ impl Sorted<'_> {
 
     /// The mildest asinh that takes the skew away.
     fn curve(self) -> Option<Curve> {
-        if self.cells.len() <= MAX_CODES {
+        if self.cells.len() <= MAX_ORDINAL_VALUES {
             return None;
         }
         let share = |point: usize| ((point as f64 + 0.5) / POINTS as f64).clamp(0.01, 0.99);

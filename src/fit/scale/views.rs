@@ -1,10 +1,11 @@
-//! Gives each view a fair say before the start.
+//! Gives each view a fair weight before the start.
 
 use fastrand::Rng;
 use ndarray::linalg::general_mat_mul;
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 
-use super::{Choice, Draft};
+use super::ScalingBuilder;
+use super::columns::Choice;
 use crate::data::Sample;
 use crate::error::Result;
 use crate::fit::sampled::rescaled;
@@ -19,8 +20,8 @@ const CHANCE_AGREEMENT: f64 = 0.02;
 const CLEAR_AGREEMENT: f64 = 0.1;
 
 /// Scales each view to a total variance of 1, so that a wide one does not drown a narrow one.
-pub(super) fn balance(draft: &Draft, choices: &mut [Choice]) {
-    for (columns, &scale) in draft.scaling.input_ranges().into_iter().zip(&draft.scales) {
+pub(super) fn balance(builder: &ScalingBuilder, choices: &mut [Choice]) {
+    for (columns, &scale) in builder.scaling.input_ranges().into_iter().zip(&builder.scales) {
         let deviation = choices[columns.clone()].iter().map(Choice::variance).sum::<f64>().sqrt();
         if scale != Scale::Off && deviation > 0.0 {
             choices[columns].iter_mut().for_each(|choice| choice.column.unit *= deviation);
@@ -33,20 +34,20 @@ pub(super) fn balance(draft: &Draft, choices: &mut [Choice]) {
 /// make it look the best. Of two views neither can outvote the other, so if they disagree,
 /// each speaks for itself.
 pub(super) fn weigh_by_agreement(
-    draft: &Draft,
+    builder: &ScalingBuilder,
     choices: &mut [Choice],
     settings: &Settings,
     runtime: &Runtime,
 ) -> Result<Array1<f64>> {
     let learns = matches!(&settings.rule, Rule::Printed(method) if method.learns_view_weights());
-    let Some(sample) = draft
+    let Some(sample) = builder
         .sample
         .as_ref()
-        .filter(|_| draft.scales.len() == 2 || (learns && draft.scales.len() > 2))
+        .filter(|_| builder.scales.len() == 2 || (learns && builder.scales.len() > 2))
     else {
-        return Ok(Array1::ones(draft.scales.len()));
+        return Ok(Array1::ones(builder.scales.len()));
     };
-    let (scaled, rng) = (draft.finish(choices, false), &mut Rng::with_seed(settings.seed));
+    let (scaled, rng) = (builder.finish(choices, false), &mut Rng::with_seed(settings.seed));
     let sample =
         scaled.within_cores(rescaled(&sample.thinned(ROWS, rng), &scaled.scaling, runtime)?);
     // A view's cosines with all others add up to one product with their sum.
@@ -56,15 +57,15 @@ pub(super) fn weigh_by_agreement(
         scaled.space.views.iter().map(|view| sample.rows.slice_axis(Axis(1), view.clone().into()));
     for view in views.clone() {
         runtime.check()?;
-        let factor = likeness(view, &mut own);
+        let factor = gram_matrix(view, &mut own);
         all.scaled_add(factor, &own);
     }
     let mut sums = Vec::new();
     for view in views {
         runtime.check()?;
-        let factor = likeness(view, &mut own);
+        let factor = gram_matrix(view, &mut own);
         let with_others = factor * (product(&all, &own) - factor * product(&own, &own));
-        let alone = match draft.scales.len() {
+        let alone = match builder.scales.len() {
             2 if with_others < CLEAR_AGREEMENT => {
                 clumping(&sample.with_rows(view.to_owned()), settings.clusters, rng, runtime)?
             }
@@ -75,14 +76,14 @@ pub(super) fn weigh_by_agreement(
     let best = sums.iter().copied().fold(0.0, f64::max);
     let mut agreements = Array1::from(sums) / best;
     for ((columns, agreement), &scale) in
-        draft.scaling.input_ranges().into_iter().zip(&mut agreements).zip(&draft.scales)
+        builder.scaling.input_ranges().into_iter().zip(&mut agreements).zip(&builder.scales)
     {
         if scale == Scale::Off {
             *agreement = 1.0;
         }
         choices[columns].iter_mut().for_each(|choice| choice.column.unit /= agreement.sqrt());
     }
-    Ok(if learns { agreements } else { Array1::ones(draft.scales.len()) })
+    Ok(if learns { agreements } else { Array1::ones(builder.scales.len()) })
 }
 
 /// The share of a view's variance that k-means takes away, beyond what cuts could take from a box
@@ -111,7 +112,7 @@ fn clumping(view: &Sample, clusters: usize, rng: &mut Rng, runtime: &Runtime) ->
 }
 
 /// Writes the products of distinct centred rows, and returns what scales them to length 1.
-fn likeness(view: ArrayView2<f64>, products: &mut Array2<f64>) -> f64 {
+fn gram_matrix(view: ArrayView2<f64>, products: &mut Array2<f64>) -> f64 {
     general_mat_mul(1.0, &view, &view.t(), 0.0, products);
     products.diag_mut().fill(0.0);
     product(products, products).sqrt().max(f64::MIN_POSITIVE.sqrt()).recip()

@@ -23,7 +23,7 @@ const BLOCK: usize = 16;
 const LANES: usize = 32;
 
 /// One value for each row and each of a block of axes.
-type Block = Vec<[f32; BLOCK]>;
+type AxisBlock = Vec<[f32; BLOCK]>;
 
 /// Two rows, and a weight.
 pub type Link = (usize, usize, f32);
@@ -81,20 +81,21 @@ impl Graph {
         let mut moved = axes.clone();
         self.filter(&mut moved, 1, runtime);
         let turns = eigen(moved.dot(&axes.t()).mapv(f64::from).view()).1;
-        let mut places = axes.t().mapv(f64::from).dot(&turns.slice(s![..wanted, ..]).t());
-        for mut place in places.rows_mut() {
-            place /= place.dot(&place).sqrt().max(f64::MIN_POSITIVE);
+        let mut positions = axes.t().mapv(f64::from).dot(&turns.slice(s![..wanted, ..]).t());
+        for mut position in positions.rows_mut() {
+            position /= position.dot(&position).sqrt().max(f64::MIN_POSITIVE);
         }
-        Ok(places)
+        Ok(positions)
     }
 
-    /// Multiplies each row of `axes` by the Chebyshev polynomial of the links that has this `degree`.
+    /// Multiplies each row of `axes` by the Chebyshev polynomial of the links that has this
+    /// `degree`.
     fn filter(&self, axes: &mut Array2<f32>, degree: usize, runtime: &Runtime) {
         for mut axes in axes.axis_chunks_iter_mut(Axis(0), BLOCK) {
-            let mut before: Block = vec![[0.0; BLOCK]; self.links.len()];
+            let mut before: AxisBlock = vec![[0.0; BLOCK]; self.links.len()];
             let mut block = before.clone();
             for (axis, values) in axes.rows().into_iter().enumerate() {
-                block.iter_mut().zip(values).for_each(|(place, &x)| place[axis] = x);
+                block.iter_mut().zip(values).for_each(|(position, &x)| position[axis] = x);
             }
             for step in 0..degree {
                 let factor = if step == 0 { 1.0 } else { 2.0 } / 0.75;
@@ -102,26 +103,27 @@ impl Graph {
                 std::mem::swap(&mut block, &mut before);
             }
             for (axis, values) in axes.rows_mut().into_iter().enumerate() {
-                values.into_iter().zip(&block).for_each(|(x, place)| *x = place[axis]);
+                values.into_iter().zip(&block).for_each(|(x, position)| *x = position[axis]);
             }
         }
     }
 
     /// Turns the term `before` the `latest` into the one after it.
     #[inline(always)]
-    fn recur(&self, factor: f32, latest: &Block, before: &mut Block) {
+    fn recur(&self, factor: f32, latest: &AxisBlock, before: &mut AxisBlock) {
         for &row in &self.order {
             let mut sum = latest[row].map(|x| x / 4.0);
             for &(other, weight) in &self.links[row] {
-                let place = &latest[other as usize];
-                sum = from_fn(|k| sum[k] + weight * place[k]);
+                let position = &latest[other as usize];
+                sum = from_fn(|k| sum[k] + weight * position[k]);
             }
             before[row] = from_fn(|k| factor * sum[k] - before[row][k]);
         }
     }
 }
 
-/// Links each row to its nearest, given their squared distances. Weights fall from `weight` by rank.
+/// Links each row to its nearest, given their squared distances. Weights fall from `weight` by
+/// rank.
 pub fn links(
     squares: &Array2<f32>,
     weight: f32,

@@ -28,14 +28,14 @@ pub struct KMeans<'a> {
 }
 
 /// Centres, and the rows' weighted sum of squared distances to the nearest.
-pub struct Cut {
+pub struct Clustering {
     pub centers: Array2<f64>,
     pub cost: f64,
     costs: Array1<f64>,
     masses: Array1<f64>,
 }
 
-impl Cut {
+impl Clustering {
     pub fn has_empty(&self) -> bool {
         self.masses.iter().any(|&mass| mass <= 0.0)
     }
@@ -49,8 +49,8 @@ struct Lloyd {
 }
 
 impl Method for Lloyd {
-    /// Draws each centre towards the mean by James and Stein's rule. In many features the plain mean
-    /// of a few rows is mostly their noise, and would never win another row.
+    /// Draws each centre towards the mean by James and Stein's rule. In many features the plain
+    /// mean of a few rows is mostly their noise, and would never win another row.
     fn reweigh(&mut self, model: &mut Model, &Step { moments, space, .. }: &Step) {
         if !self.shrinks {
             return;
@@ -71,7 +71,7 @@ impl Method for Lloyd {
 }
 
 impl<'a> KMeans<'a> {
-    /// The sample has no gaps.
+    /// The sample has no missing values.
     pub fn new(sample: &'a Sample, runtime: &'a Runtime) -> Result<Self> {
         let (count, width) = sample.rows.dim();
         let space = Space::with_variances(Array1::ones(width), count as f64, count);
@@ -82,11 +82,11 @@ impl<'a> KMeans<'a> {
         labels(&self.rows, &Model::crisp(centers), self.runtime)
     }
 
-    pub fn from(&self, centers: Array2<f64>) -> Result<Cut> {
+    pub fn from(&self, centers: Array2<f64>) -> Result<Clustering> {
         self.steps(centers, MAX_STEPS, false)
     }
 
-    fn steps(&self, centers: Array2<f64>, max_iter: usize, shrinks: bool) -> Result<Cut> {
+    fn steps(&self, centers: Array2<f64>, max_iter: usize, shrinks: bool) -> Result<Clustering> {
         let Self { rows: source, space, runtime, .. } = self;
         let (viewpoints, tolerance) = (&Viewpoints::None, Tolerance::SamplingError);
         let problem =
@@ -95,30 +95,30 @@ impl<'a> KMeans<'a> {
         let Solution { model, moments, .. } =
             problem.iterate(Estimate { model: Model::crisp(centers), method })?;
         let (costs, masses) = (moments.costs(&model), moments.masses().to_owned());
-        Ok(Cut { centers: model.centers, cost: costs.sum(), costs, masses })
+        Ok(Clustering { centers: model.centers, cost: costs.sum(), costs, masses })
     }
 
-    pub fn best_of_draws(&self, clusters: usize, rng: &mut Rng) -> Result<Cut> {
+    pub fn best_of_draws(&self, clusters: usize, rng: &mut Rng) -> Result<Clustering> {
         let ends = self.draws(DRAWS, clusters, rng)?.into_iter().map(|centers| self.from(centers));
         let ends = ends.collect::<Result<Vec<_>>>()?.into_iter();
         Ok(ends.min_by(|a, b| a.cost.total_cmp(&b.cost)).expect("a draw"))
     }
 
     fn draws(&self, draws: usize, clusters: usize, rng: &mut Rng) -> Result<Vec<Array2<f64>>> {
-        let squares = |places: &[usize]| squares_to::<f32>(&self.rows, places, self.runtime);
+        let squares = |indices: &[usize]| squares_to::<f32>(&self.rows, indices, self.runtime);
         let draws =
             plus_plus_draws(&self.sample.weights, squares, (draws, clusters), rng, self.runtime)?;
-        Ok(draws.iter().map(|places| self.sample.rows.select(Axis(0), places)).collect())
+        Ok(draws.iter().map(|indices| self.sample.rows.select(Axis(0), indices)).collect())
     }
 
-    pub fn repaired_draw(&self, clusters: usize, rng: &mut Rng) -> Result<Cut> {
+    pub fn repaired_draw(&self, clusters: usize, rng: &mut Rng) -> Result<Clustering> {
         self.repaired(self.draws(1, clusters, rng)?.remove(0), rng)
     }
 
     /// Splits the costliest clusters and merges as many by Ward's rule, for as long as that pays
     /// (after Fritzke's breathing k-means, 2020). Among many clusters, any draw leaves some groups
     /// with two centres and some with none.
-    pub fn repaired(&self, centers: Array2<f64>, rng: &mut Rng) -> Result<Cut> {
+    pub fn repaired(&self, centers: Array2<f64>, rng: &mut Rng) -> Result<Clustering> {
         let mut best = self.steps(centers, 2 * REPAIR_STEPS, true)?;
         let clusters = best.centers.nrows();
         let mut splits = clusters.div_ceil(4);
@@ -138,7 +138,11 @@ impl<'a> KMeans<'a> {
         self.from(best.centers)
     }
 
-    fn merged(&self, Cut { centers, masses, .. }: Cut, clusters: usize) -> Result<Array2<f64>> {
+    fn merged(
+        &self,
+        Clustering { centers, masses, .. }: Clustering,
+        clusters: usize,
+    ) -> Result<Array2<f64>> {
         let weights = masses.mapv(|mass| mass.max(1e-100)).to_vec();
         let groups =
             ward::labels(pair_squares(&centers, self.runtime)?, &weights, clusters, self.runtime)?;
@@ -153,14 +157,15 @@ impl<'a> KMeans<'a> {
 }
 
 /// Gives each of the `count` costliest clusters a second centre beside its own.
-fn split(cut: &Cut, count: usize, rng: &mut Rng) -> Array2<f64> {
-    let mut order: Vec<usize> = (0..cut.costs.len()).collect();
-    order.sort_by(|&a, &b| cut.costs[b].total_cmp(&cut.costs[a]));
-    let (mut centers, width) = (cut.centers.clone(), cut.centers.ncols());
+fn split(clustering: &Clustering, count: usize, rng: &mut Rng) -> Array2<f64> {
+    let mut order: Vec<usize> = (0..clustering.costs.len()).collect();
+    order.sort_by(|&a, &b| clustering.costs[b].total_cmp(&clustering.costs[a]));
+    let (mut centers, width) = (clustering.centers.clone(), clustering.centers.ncols());
     for &i in &order[..count] {
-        let deviation = (cut.costs[i] / cut.masses[i].max(1e-100) / width as f64).sqrt();
+        let deviation =
+            (clustering.costs[i] / clustering.masses[i].max(1e-100) / width as f64).sqrt();
         let shift = Array1::from_shape_simple_fn(width, || deviation * (rng.f64() - 0.5));
-        centers.push_row((&cut.centers.row(i) + &shift).view()).expect("equal widths");
+        centers.push_row((&clustering.centers.row(i) + &shift).view()).expect("equal widths");
         centers.row_mut(i).scaled_add(-1.0, &shift);
     }
     centers

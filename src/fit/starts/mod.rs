@@ -21,14 +21,14 @@ use crate::methods::PeakFinder;
 use crate::runtime::Runtime;
 
 /// Rows whose pairs are all measured: ten a cluster, within these bounds.
-const SURVEYED: std::ops::RangeInclusive<usize> = 1000..=2500;
-const SURVEYED_A_CLUSTER: usize = 10;
+const SUBSAMPLE_ROWS: std::ops::RangeInclusive<usize> = 1000..=2500;
+const SURVEYED_PER_CLUSTER: usize = 10;
 
 /// Each row's cluster.
 pub type Partition = Vec<i64>;
 
 #[derive(Clone, Copy, Debug)]
-pub enum Cutter {
+pub enum Partitioner {
     /// k-means on the links between neighbours, which follow clusters of any shape.
     Spectral,
     /// Merging, which does not miss small clusters.
@@ -42,31 +42,31 @@ pub enum Cutter {
     Farthest,
 }
 
-/// Of a pilot's rows, those to survey: the farthest, and a random choice of the `drawn`. Nothing, if too few
-/// pairs can be held to show so many clusters.
-pub fn surveyed(
+/// Of a pilot's rows, those to survey: the farthest, and a random choice of the `drawn`. Nothing,
+/// if too few pairs can be held to show so many clusters.
+pub fn subsample_indices(
     (drawn, all): (usize, usize),
     clusters: usize,
     rng: &mut Rng,
 ) -> Option<Vec<usize>> {
-    let wanted = SURVEYED_A_CLUSTER.saturating_mul(clusters);
-    let count = wanted.clamp(*SURVEYED.start(), *SURVEYED.end());
-    let mut places: Vec<_> = (drawn..all).take(count / 10).collect();
-    places.extend(rng.choose_multiple(0..drawn, count - places.len()));
-    (drawn.min(wanted) <= count).then_some(places)
+    let wanted = SURVEYED_PER_CLUSTER.saturating_mul(clusters);
+    let count = wanted.clamp(*SUBSAMPLE_ROWS.start(), *SUBSAMPLE_ROWS.end());
+    let mut positions: Vec<_> = (drawn..all).take(count / 10).collect();
+    positions.extend(rng.choose_multiple(0..drawn, count - positions.len()));
+    (drawn.min(wanted) <= count).then_some(positions)
 }
 
-/// The distinct partitions without empty clusters that each cutter finds in its sample. The samples
-/// describe the same rows, without gaps.
+/// The distinct partitions without empty clusters that each partitioner finds in its sample. The
+/// samples describe the same rows, without missing values.
 pub fn partitions(
-    cuts: &[(Cutter, &Sample)],
+    cuts: &[(Partitioner, &Sample)],
     clusters: usize,
     rng: &mut Rng,
     runtime: &Runtime,
 ) -> Result<Vec<Partition>> {
     let tasks: Vec<_> = cuts.iter().map(|cut| (cut, rng.fork())).collect();
-    let cut = |(&(cutter, sample), mut rng): (&(Cutter, &Sample), Rng)| {
-        cutter.cut(sample, clusters, &mut rng, runtime)
+    let cut = |(&(partitioner, sample), mut rng): (&(Partitioner, &Sample), Rng)| {
+        partitioner.cut(sample, clusters, &mut rng, runtime)
     };
     let mut partitions = Vec::new();
     for labels in runtime.map(tasks.into_iter(), cut)? {
@@ -79,7 +79,7 @@ pub fn partitions(
     Ok(partitions)
 }
 
-impl Cutter {
+impl Partitioner {
     fn cut(
         self,
         sample: &Sample,
@@ -139,8 +139,8 @@ pub fn spectral(
         let squares = pair_squares(&sample.rows.slice(s![.., view.clone()]).to_owned(), runtime)?;
         links.extend(graph::links(&squares, share as f32, clusters, runtime)?);
     }
-    let places = Graph::new(sample.weights.len(), links).embedding(clusters, rng, runtime)?;
-    Cutter::KMeans.cut(&sample.with_rows(places), clusters, rng, runtime)
+    let positions = Graph::new(sample.weights.len(), links).embedding(clusters, rng, runtime)?;
+    Partitioner::KMeans.cut(&sample.with_rows(positions), clusters, rng, runtime)
 }
 
 /// Gonzalez (1985), from the row nearest to the mean, which is the origin.
@@ -151,8 +151,8 @@ fn farthest_first(
     runtime: &Runtime,
 ) -> Result<Partition> {
     let lengths = sample.rows.map_axis(Axis(1), |row| row.dot(&row));
-    let places = || 0..lengths.len();
-    let mut next = places().min_by(|&a, &b| lengths[a].total_cmp(&lengths[b])).expect("a row");
+    let positions = || 0..lengths.len();
+    let mut next = positions().min_by(|&a, &b| lengths[a].total_cmp(&lengths[b])).expect("a row");
     let mut nearest = vec![(f32::INFINITY, 0); lengths.len()];
     for label in 0..clusters as i64 {
         for (nearest, &square) in
@@ -160,7 +160,7 @@ fn farthest_first(
         {
             *nearest = if square < nearest.0 { (square, label) } else { *nearest };
         }
-        next = places().max_by(|&a, &b| nearest[a].0.total_cmp(&nearest[b].0)).expect("a row");
+        next = positions().max_by(|&a, &b| nearest[a].0.total_cmp(&nearest[b].0)).expect("a row");
     }
     Ok(nearest.into_iter().map(|(_, label)| label).collect())
 }

@@ -7,7 +7,7 @@ use crate::runtime::Runtime;
 use crate::simd::{Lanes, Real, Simd, with_simd};
 
 /// Lighter rows' costs would vanish in `f32`.
-const LEAST_WEIGHT: f64 = 1e-9;
+const MIN_WEIGHT: f64 = 1e-9;
 
 /// The groups that are left, and what merging each pair would add to the scatter.
 struct Groups {
@@ -70,7 +70,7 @@ impl Groups {
         let mut costs = squares.into_raw_vec_and_offset().0;
         let heaviest = weights.iter().copied().fold(0.0, f64::max);
         let weights: Vec<_> =
-            weights.iter().map(|weight| (weight / heaviest).max(LEAST_WEIGHT) as f32).collect();
+            weights.iter().map(|weight| (weight / heaviest).max(MIN_WEIGHT) as f32).collect();
         let count = weights.len();
         for (group, (row, own)) in costs.chunks_exact_mut(count).zip(&weights).enumerate() {
             for (cost, other) in row.iter_mut().zip(&weights) {

@@ -60,8 +60,8 @@ impl Adaptive {
         model.geometry = if tilted == 0 {
             Geometry::Diagonal(weights)
         } else {
-            let freedom = (space.count() - clusters as f64).max(0.0) + 1.0;
-            let to_diagonal = (0.5 * tilted as f64 / freedom).min(0.5);
+            let degrees_of_freedom = (space.count() - clusters as f64).max(0.0) + 1.0;
+            let to_diagonal = (0.5 * tilted as f64 / degrees_of_freedom).min(0.5);
             let mut pool = Array2::zeros((tilted, tilted));
             matrices
                 .outer_iter()
@@ -71,7 +71,7 @@ impl Adaptive {
             pool.diag_mut().assign(&pooled.slice(s![..tilted]));
             for (mut matrix, own) in matrices
                 .outer_iter_mut()
-                .zip(own_share(recipe.prior_rows_a_feature * (tilted as f64 + 2.0)))
+                .zip(own_share(recipe.prior_rows_per_feature * (tilted as f64 + 2.0)))
             {
                 matrix *= own;
                 matrix.scaled_add(1.0 - own, &pool);

@@ -86,7 +86,7 @@ pub fn claims<'a>(moments: &'a Moments) -> ArrayView1<'a, f64> {
 impl Method for Adaptive {
     fn centers(&self, model: &Model, moments: &Moments) -> Array2<f64> {
         let mut centers = moments.centers(&model.centers, |_, mean| mean);
-        // These sums have the gaps completed.
+        // These sums have the missing values completed.
         for (i, products) in moments.products.iter().flat_map(|all| all.outer_iter()).enumerate() {
             let last = products.nrows() - 1;
             if products[[last, last]] > f64::MIN_POSITIVE {

@@ -9,22 +9,23 @@ pub struct Recipe {
     /// A diagonal covariance counts the pooled one as this many rows.
     pub prior_rows: f64,
     /// A full one counts it as this many rows for each feature, and two more.
-    pub prior_rows_a_feature: f64,
+    pub prior_rows_per_feature: f64,
     /// The share of the mean pooled variance that is added to every floor.
     pub ridge: f64,
     /// A fit is settled once a step is under this many standard errors of the parameters.
-    /// Beyond `short_rows`, where passes are dear, the step stays as long, up to one standard error.
+    /// Beyond `short_rows`, where passes are dear, the step stays as long, up to one standard
+    /// error.
     pub settled_step: f64,
     pub short_rows: f64,
     /// A full covariance spans at most this many components, and needs this many rows for each.
     pub max_components: usize,
-    pub rows_a_component: f64,
+    pub rows_per_component: f64,
     /// Up to this, features count as independent within clusters.
     pub max_redundancy: f64,
-    /// What a candidate pays for its clusters' mean doubt, in nats a row.
-    pub doubt_price: f64,
-    /// Clusters show nothing if they gain fewer nats a row than this over one cluster, beyond what
-    /// chance gives, unless chance gives more than `max_chance`.
+    /// What a candidate pays for its clusters' mean uncertainty, in nats per row.
+    pub uncertainty_price: f64,
+    /// Clusters show nothing if they gain fewer nats per row than this over one cluster, beyond
+    /// what chance gives, unless chance gives more than `max_chance`.
     pub min_gain: f64,
     pub max_chance: f64,
     /// The share of the crisp labels that soft steps must keep.
@@ -42,14 +43,14 @@ impl Recipe {
         degrees_of_freedom: 10.0,
         own_share: 0.95,
         prior_rows: 5.0,
-        prior_rows_a_feature: 6.0,
+        prior_rows_per_feature: 6.0,
         ridge: 1e-3,
         settled_step: 0.1,
         short_rows: 2500.0,
         max_components: 32,
-        rows_a_component: 20.0,
+        rows_per_component: 20.0,
         max_redundancy: 0.3,
-        doubt_price: 3.0,
+        uncertainty_price: 3.0,
         min_gain: 0.05,
         max_chance: 0.5,
         min_kept: 0.8,

@@ -1,4 +1,4 @@
-//! What a block of rows held elsewhere is asked, and how the blocks' answers merge.
+//! What a block of rows held elsewhere is asked, and how the blocks' responses merge.
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -12,7 +12,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// One of the methods of [`Source`], with its arguments.
 #[derive(Serialize, Deserialize)]
-pub(super) enum Question {
+pub(super) enum Request {
     Statistics,
     Sample(Draw),
     Farthest { model: Model, count: usize },
@@ -21,28 +21,28 @@ pub(super) enum Question {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum Answer {
+pub(super) enum Response {
     /// With each block's weight, as [`Draw::At`] counts it.
     Statistics(Statistics, Vec<f64>),
     Sample(Sample),
     Farthest(Farthest, usize),
-    Moments(Moments),
-    /// Bad input is an answer, so that the earliest block's fault is named whichever runs first.
+    Moments(Box<Moments>),
+    /// Bad input is a response, so that the earliest block's fault is named whichever runs first.
     Refusal(String),
 }
 
-impl Question {
+impl Request {
     pub fn encode(&self, scaling: &Scaling) -> Result<Vec<u8>> {
         encode(&(scaling, self))
     }
 }
 
-impl Answer {
+impl Response {
     /// Merges in the order given, which is that of the rows.
-    pub fn merged(answers: &[impl AsRef<[u8]>]) -> Result<Self> {
-        let mut answers = answers.iter().map(|answer| decode::<Self>(answer.as_ref()));
-        let first = answers.next().ok_or_else(mismatch)??;
-        answers.try_fold(first, |total, later| total.merge(later?))
+    pub fn merged(responses: &[impl AsRef<[u8]>]) -> Result<Self> {
+        let mut responses = responses.iter().map(|response| decode::<Self>(response.as_ref()));
+        let first = responses.next().ok_or_else(mismatch)??;
+        responses.try_fold(first, |total, later| total.merge(later?))
     }
 
     fn merge(mut self, later: Self) -> Result<Self> {
@@ -62,35 +62,37 @@ impl Answer {
     }
 }
 
-/// One block's answer. `table` knows where the block begins.
-pub fn answer<'a>(
-    question: &[u8],
+/// One block's response. `table` knows where the block begins.
+pub fn respond<'a>(
+    request: &[u8],
     table: Table<'a>,
     weights: Option<&'a [f64]>,
     runtime: &Runtime,
 ) -> Result<Vec<u8>> {
-    let (scaling, question) = decode(question)?;
+    let (scaling, request) = decode(request)?;
     let rows = match table.weighted(weights) {
         Ok(table) => Rows::new(table, scaling),
-        Err(error) => return encode(&Answer::Refusal(error.to_string())),
+        Err(error) => return encode(&Response::Refusal(error.to_string())),
     };
-    encode(&match question {
-        Question::Statistics => {
+    encode(&match request {
+        Request::Statistics => {
             let weight = weights.map_or(rows.shape().rows as f64, |weights| weights.iter().sum());
-            Answer::Statistics(rows.statistics(runtime)?, vec![weight])
+            Response::Statistics(rows.statistics(runtime)?, vec![weight])
         }
-        Question::Sample(draw) => Answer::Sample(rows.sample(&draw, runtime)?),
-        Question::Farthest { model, count } => {
-            Answer::Farthest(rows.farthest(&model, count, runtime)?, count)
+        Request::Sample(draw) => Response::Sample(rows.sample(&draw, runtime)?),
+        Request::Farthest { model, count } => {
+            Response::Farthest(rows.farthest(&model, count, runtime)?, count)
         }
-        Question::Moments(model) => Answer::Moments(rows.moments(&model, runtime)?),
-        Question::ColumnMoments(model) => Answer::Moments(rows.column_moments(&model, runtime)?),
+        Request::Moments(model) => Response::Moments(rows.moments(&model, runtime)?.into()),
+        Request::ColumnMoments(model) => {
+            Response::Moments(rows.column_moments(&model, runtime)?.into())
+        }
     })
 }
 
-/// The answers of consecutive blocks, as one.
-pub fn merge_answers(answers: &[impl AsRef<[u8]>]) -> Result<Vec<u8>> {
-    encode(&Answer::merged(answers)?)
+/// The responses of consecutive blocks, as one.
+pub fn merge_responses(responses: &[impl AsRef<[u8]>]) -> Result<Vec<u8>> {
+    encode(&Response::merged(responses)?)
 }
 
 pub(super) fn mismatch() -> Error {

@@ -1,70 +1,28 @@
-//! Turns a [`Predictor`] into named arrays and back, for pickles and saved files.
-//!
-//! The names are a published format (`docs/saving.md`): they stay when the structs change.
+//! Builds a predictor from kinds and arrays that may be damaged.
 
-use std::collections::BTreeMap;
-
-use ndarray::{Array, Array1, ArrayD, Dimension, IntoDimension, arr0};
-
-use super::Predictor;
-use crate::data::{Column, Curve, CurveKind, FeatureMap, RowScaling, Scaling, ViewScaling};
+use super::{CURVES, ROW_SCALINGS, Stored};
+use crate::data::{Column, Curve, FeatureMap, Scaling, ViewScaling};
 use crate::error::{Error, Result};
+use crate::fit::Predictor;
 use crate::fuzzy::{
     Assignment, Collaboration, Consensus, Geometry, Mixture, Model, Tails, Typicality,
 };
-
-/// A column's curve is stored as its place in this list.
-const CURVES: [Option<CurveKind>; 3] = [None, Some(CurveKind::Log1p), Some(CurveKind::Asinh)];
-/// A view's row scaling is stored as its place in this list.
-const ROW_SCALINGS: [Option<RowScaling>; 3] =
-    [None, Some(RowScaling::UnitLength), Some(RowScaling::ZScore)];
+use ndarray::{Array, Dimension, IntoDimension};
 
 /// What an array's values must be, in words and as a test.
-type Rule = (&'static str, fn(f64) -> bool);
+type Constraint = (&'static str, fn(f64) -> bool);
 
-const NUMBER: Rule = ("a number", |x| !x.is_nan());
-const FINITE: Rule = ("finite", f64::is_finite);
-const AT_LEAST_ZERO: Rule = ("0 or more", |x| x >= 0.0);
-const WEIGHT: Rule = ("finite and 0 or more", |x| x.is_finite() && x >= 0.0);
-const POSITIVE: Rule = ("finite and above 0", |x| x.is_finite() && x > 0.0);
-const EXPONENT: Rule = ("finite and above 1", |x| x.is_finite() && x > 1.0);
-const SHARE: Rule = ("from 0 to 1", |x| (0.0..=1.0).contains(&x));
-const FLAG: Rule = ("0 or 1", |x| [0.0, 1.0].contains(&x));
-const CODE: Rule = ("0, 1 or 2", |x| [0.0, 1.0, 2.0].contains(&x));
-const WIDTH: Rule = ("a count", |x| x.fract() == 0.0 && (1.0..=f64::from(u32::MAX)).contains(&x));
-
-#[derive(Default)]
-pub struct Stored {
-    /// Which kind of `"features"`, `"geometry"`, `"assignment"` and `"rule"` the model has.
-    pub kinds: BTreeMap<String, String>,
-    pub arrays: BTreeMap<String, ArrayD<f64>>,
-}
-
-impl From<&Predictor> for Stored {
-    fn from(predictor: &Predictor) -> Self {
-        let mut stored = Self::default();
-        stored.put_scaling(predictor.scaling());
-        // No `..`: a new field must be given a place in the format, or be left out on purpose.
-        let Model { centers, geometry, factors, offsets, unit, assignment } =
-            predictor.model.clone();
-        stored.put("centers", centers);
-        stored.put_geometry(geometry);
-        stored.put("factors", factors);
-        stored.put("offsets", offsets);
-        stored.put("distance_unit", arr0(unit));
-        stored.put_assignment(assignment);
-        let Typicality { weight, exponent, spreads } = predictor.typicality.clone();
-        stored.put("typicality_weight", arr0(weight));
-        stored.put("typicality_exponent", arr0(exponent));
-        stored.put("spreads", spreads);
-        if predictor.scaling().features.axes().is_some() {
-            stored.put("column_centers", predictor.centers.clone());
-        }
-        stored.put_kind("rule", if predictor.floors.is_some() { "adaptive" } else { "printed" });
-        predictor.floors.iter().for_each(|floors| stored.put("floors", floors.clone()));
-        stored
-    }
-}
+const NUMBER: Constraint = ("a number", |x| !x.is_nan());
+const FINITE: Constraint = ("finite", f64::is_finite);
+const AT_LEAST_ZERO: Constraint = ("0 or more", |x| x >= 0.0);
+const WEIGHT: Constraint = ("finite and 0 or more", |x| x.is_finite() && x >= 0.0);
+const POSITIVE: Constraint = ("finite and above 0", |x| x.is_finite() && x > 0.0);
+const EXPONENT: Constraint = ("finite and above 1", |x| x.is_finite() && x > 1.0);
+const SHARE: Constraint = ("from 0 to 1", |x| (0.0..=1.0).contains(&x));
+const FLAG: Constraint = ("0 or 1", |x| [0.0, 1.0].contains(&x));
+const CODE: Constraint = ("0, 1 or 2", |x| [0.0, 1.0, 2.0].contains(&x));
+const WIDTH: Constraint =
+    ("a count", |x| x.fract() == 0.0 && (1.0..=f64::from(u32::MAX)).contains(&x));
 
 impl TryFrom<Stored> for Predictor {
     type Error = Error;
@@ -113,114 +71,6 @@ impl TryFrom<Stored> for Predictor {
 }
 
 impl Stored {
-    fn put(&mut self, name: &str, values: Array<f64, impl Dimension>) {
-        self.arrays.insert(name.into(), values.into_dyn());
-    }
-
-    fn put_kind(&mut self, part: &str, kind: &str) {
-        self.kinds.insert(part.into(), kind.into());
-    }
-
-    fn put_scaling(&mut self, Scaling { views, columns, magnitude, gaps, features }: &Scaling) {
-        fn code<T: PartialEq>(list: &[T], item: T) -> f64 {
-            list.iter().position(|listed| *listed == item).expect("a code for every kind") as f64
-        }
-        self.put("widths", Array1::from_iter(views.iter().map(|view| view.width as f64)));
-        self.put(
-            "row_scalings",
-            Array1::from_iter(views.iter().map(|view| code(&ROW_SCALINGS, view.rows))),
-        );
-        let fields = |&Column { fences, low, high, curve, origin, unit }: &Column| {
-            let (shift, width) = curve.map_or((0.0, 1.0), |curve| (curve.shift, curve.width));
-            [
-                fences[0],
-                fences[1],
-                low,
-                high,
-                code(&CURVES, curve.map(|curve| curve.kind)),
-                shift,
-                width,
-                origin,
-                unit,
-            ]
-        };
-        let names = [
-            "low_fence",
-            "high_fence",
-            "low",
-            "high",
-            "curves",
-            "curve_shift",
-            "curve_width",
-            "origin",
-            "unit",
-        ];
-        for (place, name) in names.into_iter().enumerate() {
-            self.put(name, Array1::from_iter(columns.iter().map(|column| fields(column)[place])));
-        }
-        self.put("magnitude", arr0(*magnitude));
-        self.put("gaps", arr0(f64::from(*gaps)));
-        self.put_kind("features", features.axes().map_or("columns", |_| "components"));
-        features.axes().into_iter().for_each(|axes| self.put("axes", axes.clone()));
-    }
-
-    fn put_geometry(&mut self, geometry: Geometry) {
-        let kind = match geometry {
-            Geometry::Euclidean => "euclidean",
-            Geometry::Diagonal(weights) => {
-                self.put("distance_weights", weights);
-                "diagonal"
-            }
-            Geometry::Full { whiteners, weights } => {
-                self.put("whiteners", whiteners);
-                self.put("distance_weights", weights);
-                "full"
-            }
-        };
-        self.put_kind("geometry", kind);
-    }
-
-    fn put_assignment(&mut self, assignment: Assignment) {
-        if !matches!(assignment, Assignment::Crisp) {
-            self.put("m", arr0(assignment.m()));
-        }
-        let kind = match assignment {
-            Assignment::Crisp => "crisp",
-            Assignment::Fuzzy { m: _ } => "fuzzy",
-            Assignment::Noise { m: _, distance } => {
-                self.put("noise_distance", arr0(distance));
-                "noise"
-            }
-            // Its typicality is the predictor's.
-            Assignment::Possibilistic { m: _, membership_weight, typicality: _ } => {
-                self.put("membership_weight", arr0(membership_weight));
-                "possibilistic"
-            }
-            Assignment::Collaborative { m: _, views } => {
-                let Collaboration { strength, factors, weights, consensus } = views;
-                self.put("collaboration", arr0(strength));
-                self.put("view_factors", Array1::from(factors));
-                self.put("view_weights", Array1::from(weights));
-                self.put("geometric", arr0(f64::from(consensus == Consensus::Geometric)));
-                "collaborative"
-            }
-            // Only a search bounds the log-density.
-            Assignment::Mixture {
-                m: _,
-                mixture: Mixture { tails, log_scales, is_crisp, min_log_density: _ },
-            } => {
-                self.put("log_scales", log_scales);
-                let Tails::Student(nu) = tails else {
-                    return self.put_kind("assignment", "gaussian");
-                };
-                self.put("degrees_of_freedom", arr0(nu));
-                self.put("crisp_steps", arr0(f64::from(is_crisp)));
-                "student"
-            }
-        };
-        self.put_kind("assignment", kind);
-    }
-
     fn take_scaling(&mut self) -> Result<Scaling> {
         let count = self.length("widths");
         let widths = self.take("widths", count, WIDTH)?;
@@ -256,7 +106,7 @@ impl Stored {
             views,
             columns: (0..width).map(column).collect(),
             magnitude: self.number("magnitude", POSITIVE)?,
-            gaps: self.number("gaps", FLAG)? == 1.0,
+            missing: self.number("gaps", FLAG)? == 1.0,
             features: match self.kind("features", &["columns", "components"])? {
                 "columns" => FeatureMap::Columns,
                 _ => FeatureMap::Components(self.take(
@@ -342,15 +192,15 @@ impl Stored {
         self.arrays.get(name).map_or(1, |values| values.len().max(1))
     }
 
-    fn number(&mut self, name: &str, rule: Rule) -> Result<f64> {
-        Ok(self.take(name, (), rule)?.into_scalar())
+    fn number(&mut self, name: &str, constraint: Constraint) -> Result<f64> {
+        Ok(self.take(name, (), constraint)?.into_scalar())
     }
 
     fn take<D: Dimension>(
         &mut self,
         name: &str,
         shape: impl IntoDimension<Dim = D>,
-        (words, holds): Rule,
+        (words, holds): Constraint,
     ) -> Result<Array<f64, D>> {
         let values = self
             .arrays

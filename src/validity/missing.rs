@@ -1,4 +1,4 @@
-//! Fills the gaps in rows that are to be judged or drawn.
+//! Fills the missing values in rows that are to be judged or drawn.
 
 use ndarray::{ArrayView2, ArrayViewMut2, Axis};
 
@@ -7,9 +7,9 @@ use crate::data::View;
 use crate::error::Result;
 use crate::runtime::{Runtime, chunks};
 
-/// Gives each gap the row's membership-weighted mean of the centres. Returns the rows that had no
-/// value at all.
-pub fn fill_gaps(
+/// Gives each missing value the row's membership-weighted mean of the centres. Returns the rows
+/// that had no value at all.
+pub fn fill_missing(
     mut rows: ArrayViewMut2<f64>,
     memberships: View,
     centers: ArrayView2<f64>,
@@ -27,12 +27,12 @@ pub fn fill_gaps(
         for (mut values, row) in rows.rows_mut().into_iter().zip(part * length..) {
             // A row that is all noise has no shares to go by, and gets the centres' mean.
             memberships.read(row, |cluster, share| shares[cluster] = share + 1e-300);
-            let (total, mut gaps) = (shares.iter().sum::<f64>(), 0);
+            let (total, mut missing) = (shares.iter().sum::<f64>(), 0);
             for (k, value) in values.iter_mut().enumerate().filter(|(_, value)| value.is_nan()) {
                 *value = shares.iter().zip(centers.column(k)).map(|(u, v)| u / total * v).sum();
-                gaps += 1;
+                missing += 1;
             }
-            empty.extend((gaps == width).then_some(row));
+            empty.extend((missing == width).then_some(row));
         }
         Ok(empty)
     })?;

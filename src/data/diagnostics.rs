@@ -8,8 +8,8 @@ use crate::error::{Cell, Error, Result};
 const CELLS_NAMED: usize = 5;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Findings {
-    pub first_gap: Option<Cell>,
+pub struct Diagnostics {
+    pub first_missing: Option<Cell>,
     /// The first cell that is infinite, or too low for its column's logarithm.
     pub first_unusable: Option<Cell>,
     /// Cells that were clipped, or set aside as slips.
@@ -17,19 +17,19 @@ pub struct Findings {
     pub first_clipped: Vec<Cell>,
 }
 
-impl Findings {
+impl Diagnostics {
     /// Adds what was found in other cells.
     pub fn merge(&mut self, other: Self) {
-        self.first_gap = earlier(self.first_gap, other.first_gap);
+        self.first_missing = earlier(self.first_missing, other.first_missing);
         self.first_unusable = earlier(self.first_unusable, other.first_unusable);
         self.clipped += other.clipped;
         self.first_clipped.extend(other.first_clipped);
-        self.first_clipped.sort_by_key(place);
+        self.first_clipped.sort_by_key(index);
         self.first_clipped.truncate(CELLS_NAMED);
     }
 
-    pub fn refuse_bad_cells(&self, gaps_allowed: bool) -> Result<()> {
-        match earlier(self.first_gap.filter(|_| !gaps_allowed), self.first_unusable) {
+    pub fn refuse_bad_cells(&self, missing_allowed: bool) -> Result<()> {
+        match earlier(self.first_missing.filter(|_| !missing_allowed), self.first_unusable) {
             None => Ok(()),
             Some(cell) if !cell.value.is_finite() => Err(Error::non_finite(cell)),
             Some(Cell { row, column, value }) => Err(Error::Input {
@@ -48,7 +48,7 @@ impl Findings {
         if weight == 0.0 {
             // The row is absent, whatever it holds.
         } else if cell.value.is_nan() {
-            self.first_gap.get_or_insert(cell);
+            self.first_missing.get_or_insert(cell);
         } else if cell.value <= column.floor() || cell.value == f64::INFINITY {
             self.first_unusable.get_or_insert(cell);
         } else if is_slip || !(column.low..=column.high).contains(&cell.value) {
@@ -60,10 +60,10 @@ impl Findings {
     }
 }
 
-fn place(cell: &Cell) -> (usize, usize) {
+fn index(cell: &Cell) -> (usize, usize) {
     (cell.row, cell.column)
 }
 
 fn earlier(a: Option<Cell>, b: Option<Cell>) -> Option<Cell> {
-    a.into_iter().chain(b).min_by_key(place)
+    a.into_iter().chain(b).min_by_key(index)
 }

@@ -1,0 +1,108 @@
+//! A sample in the features that one kind of covariance is fitted in.
+
+use crate::data::{CurveKind, FeatureMap, Sample, Scaling, Space};
+use crate::fit::scale::Scaled;
+use crate::fuzzy::{Source, Viewpoints};
+use crate::methods::adaptive::{Adaptive, Recipe};
+use ndarray::{Array1, Array2, ArrayView1};
+use std::f64::consts::TAU;
+
+/// A row is far if it lies this many deviations out in some feature, as the fences of a normal
+/// column do.
+const FAR: f64 = 11.0;
+
+pub struct FeatureSpace<'a> {
+    pub scaled: &'a Scaled,
+    pub features: FeatureMap,
+    /// Its weights sum to the effective number of rows.
+    pub sample: Sample,
+    pub space: Space,
+    pub method: Adaptive,
+    pub viewpoints: Viewpoints,
+    /// How many leading features a full covariance spans.
+    pub tilted: usize,
+    /// Whether passes run in `f32`, which is enough to tell starts apart.
+    pub is_quick: bool,
+    /// What takes a mean log-likelihood here to the input's units.
+    pub log_jacobian: f64,
+}
+
+impl<'a> FeatureSpace<'a> {
+    /// `columns` are scaled as `scaled` says, and count as `effective_rows` rows.
+    pub fn new(
+        scaled: &'a Scaled,
+        mut columns: Sample,
+        effective_rows: f64,
+        features: FeatureMap,
+        recipe: Recipe,
+    ) -> Self {
+        let total: f64 = columns.weights.iter().sum();
+        columns.weights.iter_mut().for_each(|weight| *weight = *weight / total * effective_rows);
+        let shares = Array1::from(columns.weights.clone()) / effective_rows;
+        let log_jacobian = log_jacobian(&scaled.scaling, &columns.rows, &shares);
+        let (sample, variances, floors) = match features.axes() {
+            None => (columns, scaled.space.variances.clone(), scaled.floors()),
+            Some(axes) => {
+                let mut sample = columns.filled();
+                sample.rows = sample.rows.dot(&axes.t());
+                let limit = FAR * FAR * scaled.space.variances.sum();
+                let variances = shares.dot(&sample.rows.mapv(|x| (x * x).min(limit)));
+                (sample, variances, Array1::zeros(axes.nrows()))
+            }
+        };
+        let (tilted, space) = (
+            variances.len().min(recipe.max_components),
+            Space::with_variances(variances, effective_rows, 0),
+        );
+        let (method, viewpoints) = (Adaptive { recipe, floors }, Viewpoints::None);
+        Self {
+            scaled,
+            features,
+            sample,
+            space,
+            method,
+            viewpoints,
+            tilted,
+            is_quick: true,
+            log_jacobian,
+        }
+    }
+
+    pub fn scaling(&self) -> Scaling {
+        Scaling { features: self.features.clone(), ..self.scaled.scaling.clone() }
+    }
+
+    pub fn far_rows(&self) -> Vec<bool> {
+        let limits = (&self.space.variances + &self.method.floors) * (FAR * FAR);
+        let is_far =
+            |row: ArrayView1<f64>| row.iter().zip(&limits).any(|(x, limit)| x * x > *limit);
+        self.sample.rows.rows().into_iter().map(is_far).collect()
+    }
+
+    /// The log-density of a row that is far in every feature, under one cluster of all rows. No row
+    /// counts as less likely, so stray rows cannot buy themselves a cluster.
+    pub fn min_log_density(&self) -> f64 {
+        let (nu, width) = (self.method.recipe.degrees_of_freedom, self.space.width() as f64);
+        let volume = self.space.variances.mapv(|variance| (TAU * variance.max(1e-30)).ln()).sum();
+        -((nu + width) * (FAR * FAR * width / nu).ln_1p() + volume) / 2.0
+    }
+}
+
+/// The mean logarithm of the slopes of the map to the scaled `columns`.
+fn log_jacobian(scaling: &Scaling, columns: &Array2<f64>, shares: &Array1<f64>) -> f64 {
+    let of_column = |(k, values): (usize, ArrayView1<f64>)| {
+        let column = &scaling.columns[k];
+        let (curve, unit) =
+            (column.curve.filter(|curve| curve.kind == CurveKind::Asinh), column.unit);
+        let least = unit.ln() + curve.map_or(0.0, |curve| curve.width.ln());
+        let log_cosh = |y: f64| if y.abs() > 20.0 { y.abs() - 2f64.ln() } else { y.cosh().ln() };
+        let stretch = |x: f64| least + curve.map_or(0.0, |_| log_cosh(x * unit + column.origin));
+        values
+            .iter()
+            .zip(shares)
+            .filter(|(x, _)| !x.is_nan())
+            .map(|(&x, share)| share * stretch(x))
+            .sum::<f64>()
+    };
+    -scaling.live_columns().zip(columns.columns()).map(of_column).sum::<f64>()
+}

@@ -1,0 +1,82 @@
+//! Turns the winner of the search into the model to iterate: by soft EM steps, or by k-means.
+
+use super::candidates::{Candidate, Evaluator, parameters};
+use super::feature_space::FeatureSpace;
+use super::soften::agreement;
+use crate::error::Result;
+use crate::fit::starts::KMeans;
+use crate::fuzzy::{Method, Model, Source, Viewpoints};
+use crate::methods::adaptive::{Adaptive, Covariance, Recipe};
+use fastrand::Rng;
+use ndarray::Array2;
+
+const MAX_SOFT_STEPS: usize = 100;
+
+impl Evaluator<'_> {
+    /// Whether the candidate is surely no better than one cluster. Its shapes and sizes are then
+    /// chance, and would only shrink some clusters to a few stray rows.
+    pub fn shows_nothing(&self, candidate: &Candidate) -> Result<bool> {
+        let FeatureSpace { sample, space, method: Adaptive { recipe, .. }, viewpoints, .. } =
+            self.feature_space;
+        if candidate.model.clusters() == 1 || !matches!(viewpoints, Viewpoints::None) {
+            return Ok(false);
+        }
+        let whole =
+            self.model_of(&vec![0; sample.weights.len()], 1, Covariance::of(&candidate.model));
+        let Some(whole) = self.refine(whole, 3)? else { return Ok(false) };
+        let chance =
+            (parameters(&candidate.model) - parameters(&whole.model)) as f64 / space.count();
+        let gain =
+            self.likelihood_without_floors(candidate) - self.likelihood_without_floors(&whole);
+        Ok(chance < recipe.max_chance
+            && gain < chance + recipe.min_gain
+            && !candidate.has_far_group)
+    }
+
+    /// The best of k-means from the `rival`'s centres and from a few draws.
+    pub fn k_means(&self, rival: Model, rng: &mut Rng) -> Result<Model> {
+        let sample = self.feature_space.sample.clone().filled();
+        let k_means = KMeans::new(&sample, self.runtime)?;
+        let (drawn, given) =
+            (k_means.best_of_draws(rival.clusters(), rng)?, k_means.from(rival.centers)?);
+        Ok(Model::crisp(if drawn.cost < given.cost || given.has_empty() {
+            drawn.centers
+        } else {
+            given.centers
+        }))
+    }
+
+    /// EM from a crisp fit, which removes its bias where clusters overlap. The crisp fit stands if
+    /// soft steps lead to other clusters, as they do where a binary or ordinal column alone parts
+    /// them.
+    pub fn polish(&self, crisp: Candidate, max_iter: usize) -> Result<Model> {
+        let (before, crisp) = (self.likelihood_without_floors(&crisp), crisp.model);
+        let mut soft = crisp.clone();
+        let Some(mixture) = soft.assignment.mixture_mut() else { return Ok(crisp) };
+        mixture.is_crisp = false;
+        let Some(soft) = self.refine(soft, max_iter.min(MAX_SOFT_STEPS))? else { return Ok(crisp) };
+        let kept = agreement(
+            &self.labels(&crisp)?,
+            &self.labels(&soft.model)?,
+            &self.feature_space.sample.weights,
+            crisp.clusters(),
+        );
+        let Recipe { min_kept, min_gain, .. } = self.feature_space.method.recipe;
+        Ok(if kept >= min_kept && self.likelihood_without_floors(&soft) >= before - min_gain {
+            soft.model
+        } else {
+            crisp
+        })
+    }
+
+    /// About the log-likelihood of the values as they are, without the spread that the floors add.
+    fn likelihood_without_floors(
+        &self,
+        Candidate { model, log_likelihood, shares, .. }: &Candidate,
+    ) -> f64 {
+        let floor_term = |weights: &Array2<f64>| {
+            shares.dot(&weights.dot(&self.feature_space.method.floors)) / 2.0
+        };
+        log_likelihood + model.geometry.weights().map_or(0.0, floor_term)
+    }
+}

@@ -1,4 +1,4 @@
-//! Notes the cells that need an error or a warning, while the input is being read anyway.
+//! Records the cells that need an error or a warning, as a side effect of reading the input.
 
 use serde::{Deserialize, Serialize};
 

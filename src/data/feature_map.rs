@@ -61,7 +61,8 @@ impl<F: Real> Projection<F> {
 
     /// Writes one `lane`, from a row without missing values.
     pub(super) fn of_row(&self, level: Level, row: &[F], lane: usize, out: &mut [Line<F>]) {
-        with_simd!(level, simd => for (line, axis) in out.iter_mut().zip(self.axes.chunks(self.columns)) {
+        let axes = self.axes.chunks(self.columns);
+        with_simd!(level, simd => for (line, axis) in out.iter_mut().zip(axes) {
             line[lane] = F::of(sweep_along::<_, F, Product>(simd, row, axis, axis));
         });
     }

@@ -46,7 +46,7 @@ impl<'r, 'a, F: Real> Filler<'r, 'a, F> {
             for (lane, row) in rows.clone().enumerate() {
                 projection.of_row(level, self.row(row, Some(&mut found)), lane, panel);
             }
-            // Missing values need the panel's way.
+            // Only the panel path can fill missing values.
             if !panel[0].iter().any(|&x| x.into().is_nan()) {
                 self.rows.table.gather_weights(rows, weights);
                 return diagnostics

@@ -21,7 +21,7 @@ pub struct Tile<'a, F> {
     pub lines: &'a [Line<F>],
     /// One line per panel, in units of [`super::Table::weight_unit`].
     pub weights: &'a [Line<F>],
-    /// Over the next tile.
+    /// Prefetches the next tile.
     pub ahead: Cell<Ahead>,
 }
 

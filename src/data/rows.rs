@@ -24,7 +24,7 @@ pub struct Rows<'a> {
     packed: OnceLock<Lines>,
 }
 
-/// What a kernel does with each row, which sets the sizes of tiles and chunks.
+/// A kernel's cost and buffer needs per row, which set the sizes of tiles and chunks.
 #[derive(Clone, Copy, Default)]
 pub struct Work {
     /// A rough count of multiply-adds.
@@ -73,7 +73,8 @@ impl<'a> Rows<'a> {
         self.scaler.width()
     }
 
-    /// Whether a panel would be mostly padding, so that `sets` of distances are quicker row by row.
+    /// Whether the rows are so few that a panel would be mostly padding, and going row by row is
+    /// faster.
     pub fn are_few_and_wide(&self, sets: usize) -> bool {
         self.table.shape.rows <= MAX_SINGLE_ROWS
             && self.scaler.live_width() >= MIN_SINGLE_WIDTH * sets

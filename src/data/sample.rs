@@ -55,7 +55,7 @@ impl Sample {
         }
     }
 
-    /// The same rows, described otherwise.
+    /// The same indices and weights, with other values.
     pub fn with_rows(&self, rows: Array2<f64>) -> Self {
         Self { indices: self.indices.clone(), rows, weights: self.weights.clone() }
     }
@@ -65,7 +65,7 @@ impl Sample {
         self.select(&rng.choose_multiple(0..self.weights.len(), count))
     }
 
-    /// Puts the column's mean, which is zero once scaled, in each missing value.
+    /// Replaces each missing value by the column's mean, which is zero once scaled.
     pub fn filled(mut self) -> Self {
         self.rows.mapv_inplace(|value| if value.is_nan() { 0.0 } else { value });
         self
@@ -103,7 +103,7 @@ impl Rows<'_> {
         Ok(Sample { indices, rows, weights })
     }
 
-    /// `count` rows, each from `row_at` its index.
+    /// Copies `count` rows. Output row `j` is the table's row `row_at(j)`.
     pub fn copy(
         &self,
         count: usize,

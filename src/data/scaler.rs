@@ -9,7 +9,8 @@ use crate::simd::{Lanes, Level, Line, PerFloat, Real, steps, with_simd};
 /// A row may have one slip, or one in this many of its cells.
 const CELLS_PER_SLIP: usize = 4;
 
-/// A scaling that is ready for use. For a single wide row, getting ready is most of the work.
+/// A scaling with its kernel coefficients cached. For a single wide row, those cost more than the
+/// work.
 #[derive(Debug)]
 pub struct Scaler {
     scaling: Scaling,

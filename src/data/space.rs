@@ -19,7 +19,7 @@ pub struct Space {
     pub columns: Vec<usize>,
     /// Each view's features.
     pub views: Vec<Range<usize>>,
-    /// What each view's variance was multiplied by, for its agreement with the others; up to 1.
+    /// Each view's kernel alignment with the others, up to 1. Its variance was multiplied by this.
     pub agreements: Array1<f64>,
     /// See [`super::Scaling::magnitude`].
     pub magnitude: f64,
@@ -42,8 +42,7 @@ impl Space {
         }
     }
 
-    /// How many rows the weights stand for: a weight of 2 is two rows, but small ones are not less
-    /// than the rows that have them.
+    /// The effective number of rows: the total weight, but at least the number of rows present.
     pub fn count(&self) -> f64 {
         self.weight.max(self.present as f64)
     }

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::runtime::even_ranges;
 use crate::simd::{Level, Line, Real, power_of_two_below};
 
-/// What is known of a source before any of it is read.
+/// A source's size and precision, which are known before any of it is read.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Shape {
     pub rows: usize,
@@ -106,7 +106,7 @@ impl<'a> Table<'a> {
         strips
     }
 
-    /// Where `rows` lie, as far as they exist, if they lie in one piece.
+    /// The bytes of `rows`, cut at the table's end; empty unless they are contiguous.
     pub(super) fn memory(&self, rows: Range<usize>) -> &'a [u8] {
         let [view] = self.views[..] else { return &[] };
         let bytes = view.memory();

@@ -101,7 +101,7 @@ impl<'a> View<'a> {
         )
     }
 
-    /// Nothing, unless the rows lie in one piece.
+    /// The view's bytes if they are contiguous, else an empty slice.
     pub(super) fn memory(self) -> &'a [u8] {
         with_array!(
             self,

@@ -10,7 +10,7 @@ use crate::fuzzy::{Assignment, Mixture, Model, Tails};
 
 const BISECTIONS: usize = 50;
 
-/// Nothing, unless the model is a Student-t mixture in one feature with variances of its own.
+/// `None` unless the model is a Student-t mixture in one feature with variances of its own.
 pub fn of(model: &Model) -> Option<Model> {
     let (&Mixture { tails: tails @ Tails::Student(nu), ref log_scales, .. }, weights) =
         (model.assignment.mixture()?, model.geometry.weights()?)

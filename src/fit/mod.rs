@@ -64,7 +64,7 @@ struct Fitted {
     centers: Array2<f64>,
     /// Of all rows.
     means: Array1<f64>,
-    /// In any proportion; nothing, if they are even.
+    /// In any proportion; `None` if they are even.
     feature_weights: Option<Array2<f64>>,
     /// A parameter that was set from the data, by its keyword.
     learned: Option<(&'static str, f64)>,

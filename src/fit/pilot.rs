@@ -18,12 +18,12 @@ const MAX_CELLS: usize = 1 << 21;
 const MIN_ROWS: usize = 100;
 
 pub struct Pilot {
-    /// With the column's mean in each missing value.
+    /// Missing values are replaced by the column's mean.
     pub filled: Sample,
     with_missing: Option<Sample>,
     /// The rows after this many are the far ones.
     pub drawn: usize,
-    /// How many rows' worth of evidence it holds.
+    /// The number of rows that it counts as in standard errors and BIC.
     pub effective_rows: f64,
     pub distinct: usize,
 }
@@ -116,7 +116,7 @@ pub fn rows(width: usize, clusters: usize) -> usize {
     count.max(ROWS_PER_CLUSTER.saturating_mul(clusters))
 }
 
-/// How many rows' worth of evidence a [`sample`] holds.
+/// The number of rows that a [`sample`] counts as in standard errors and BIC.
 pub fn effective_rows((present, weight): (usize, f64), count: usize) -> f64 {
     if present <= count { weight.max(present as f64) } else { count as f64 }
 }

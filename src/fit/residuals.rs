@@ -7,7 +7,7 @@ use crate::data::Sample;
 /// The cost grows with the square of the lesser of rows and features.
 pub const MAX_ROWS: usize = 256;
 
-/// Rows less their centres, each scaled by the root of its share of the weight.
+/// Each row minus its centre, times the square root of its share of the weight.
 pub struct Residuals(Array2<f64>);
 
 impl Residuals {
@@ -29,8 +29,8 @@ impl Residuals {
         self.variances().sum().powi(2) / self.squared_covariances()
     }
 
-    /// With how many others a feature moves, on average: the sum of its squared correlations,
-    /// less what chance gives. `free_share` is the share of the rows not used up by the centres.
+    /// The mean sum of a feature's squared correlations with the others, less its expectation under
+    /// independence. `free_share` is the share of the rows not used up by the centres.
     pub fn redundancy(mut self, floors: &Array1<f64>, free_share: f64) -> f64 {
         let variances = self.variances();
         let least = 0.02 * variances.mean().unwrap_or(0.0) + 1e-14;

@@ -21,7 +21,7 @@ pub struct Resumed {
     pub diagnostics: Diagnostics,
 }
 
-/// Nothing, if the scaling no longer suits the data.
+/// `None` if the scaling no longer suits the data.
 pub fn measure(
     source: &mut dyn Source,
     earlier: &Earlier,

@@ -152,8 +152,8 @@ fn read_rule(entry: &Entry, parameters: &mut Parameters, context: Context) -> Re
     }
     if let Some(value) = covariance.filter(|value| *value != Value::Off) {
         return Err(Error::Type(format!(
-            "covariance={value} is for the default method alone; leave it out, or leave out method, \
-             preset and the printed rule's parameters"
+            "covariance={value} is for the default method alone; leave it out, or leave out \
+             method, preset and the printed rule's parameters"
         )));
     }
     parameters.record(keywords::COVARIANCE.name, Value::Off);

@@ -64,7 +64,7 @@ impl<'a> Starter<'a> {
         Ok(self.exact_peaks.insert((finder, peaks)).1.clone())
     }
 
-    /// Nothing, if the start is left to us.
+    /// `None` if the start is left to us.
     pub fn given_centers(&mut self) -> Result<Option<Array2<f64>>> {
         let Self { data, clusters, settings, .. } = *self;
         Ok(Some(match &settings.init {

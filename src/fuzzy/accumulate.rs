@@ -123,7 +123,9 @@ impl<F: Real> MomentWeights<F> {
                 *total += cost.sum();
                 if let Some(total) = masses.get_mut(index) {
                     *total += mass.sum();
-                    if let Some(observed) = moments.observed.as_mut().filter(|_| !distances.has_missing) {
+                    if let Some(observed) = moments.observed.as_mut()
+                        && !distances.has_missing
+                    {
                         let mass = mass.sum();
                         observed.row_mut(index).mapv_inplace(|count| count + mass);
                     }

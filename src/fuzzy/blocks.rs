@@ -56,7 +56,7 @@ impl<C: Fn(Vec<Task>) -> Result<Vec<Vec<u8>>> + Sync> Blocks<C> {
         let last = weights.iter().rposition(|&weight| weight > 0.0).unwrap_or(0);
         let (mut tasks, mut start) = (Vec::new(), 0.0);
         for (block, weight) in weights[..=last].iter().enumerate() {
-            // Rounding can put a position just past the end.
+            // Rounding can put a position just past the last block.
             let end = if block == last { f64::INFINITY } else { start + weight };
             let own;
             (own, positions) = positions.split_at(positions.partition_point(|&at| at < end));

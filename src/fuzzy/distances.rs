@@ -12,7 +12,8 @@ use crate::error::Result;
 use crate::simd::sweep::{Missing, sweep};
 use crate::simd::{Lanes, Level, Line, Real, Simd, steps, with_simd};
 
-/// A model, laid out for the distance stage. Its methods take that same model.
+/// A model, laid out for the distance stage. Its methods must be given the model that it was built
+/// from.
 pub(super) struct Metric<F> {
     /// Each set of distances' features, less those that are whitened.
     features: Vec<Range<usize>>,
@@ -127,7 +128,7 @@ impl<F: Real> Metric<F> {
         distances.has_missing = self.missing == Missingness::Usually;
         if self.missing == Missingness::Seldom {
             with_simd!(level, simd => for index in 0..tile.panels() {
-                distances.has_missing = distances.has_missing || has_missing(simd, tile.panel(index));
+                distances.has_missing |= has_missing(simd, tile.panel(index));
             });
         }
         let blocks = self.blocks(model, distances.has_missing, level);
@@ -164,7 +165,8 @@ impl<F: Real> Metric<F> {
         });
         with_simd!(level, simd => for index in 0..tile.panels() {
             let panel = &tile.panel(index)[features.clone()];
-            for (i, line) in out[index * model.clusters()..][..model.clusters()].iter_mut().enumerate() {
+            let lines = &mut out[index * model.clusters()..][..model.clusters()];
+            for (i, line) in lines.iter_mut().enumerate() {
                 let own = [&log_weights[i * panel.len()..]];
                 for step in 0..steps(simd) {
                     sweep::<_, F, Missing, 1>(simd, panel, step, own, own)[0].store(line, step);
@@ -248,7 +250,8 @@ fn whiten<F: Real>(
             whitening.residuals(simd, i, tile.panel(index), residuals);
             if *has_missing {
                 for row @ (lane, _) in patterns.in_panel(index) {
-                    let log_determinant = completer.complete(whitening.precision(i), residuals, row);
+                    let precision = whitening.precision(i);
+                    let log_determinant = completer.complete(precision, residuals, row);
                     if let Some(line) = log_volumes.get_mut(position) {
                         line[lane] += F::of(log_determinant / 2.0);
                     }

@@ -1,4 +1,4 @@
-//! The sums that one pass returns. They add, so rows may be anywhere.
+//! The sums that one pass returns. Sums of separate blocks of rows can be added.
 
 use std::ops::Range;
 
@@ -104,7 +104,7 @@ impl Moments {
     }
 
     /// A cluster's covariance in the leading features, about its centre once that has moved by
-    /// `shift`. Nothing, without mass.
+    /// `shift`. `None` without mass.
     pub fn covariance(&self, cluster: usize, shift: ArrayView1<f64>) -> Option<Array2<f64>> {
         let products = self.products.as_ref()?.index_axis(Axis(0), cluster);
         let last = products.nrows() - 1;

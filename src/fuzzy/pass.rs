@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::runtime::Runtime;
 use crate::simd::{Ahead, Level, Real, steps, with_simd};
 
-/// Sharing a row costs each cluster about as much as this many multiply-adds.
+/// Computing one membership costs about this many multiply-adds.
 const SHARING_COST: usize = 32;
 
 /// `stages` counts the sweeps over clusters and features.

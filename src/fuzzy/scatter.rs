@@ -50,18 +50,21 @@ impl<'a, F: Real> Scatterer<'a, F> {
             with_simd!(level, simd => for (index, (residuals, weighed)) in panels.enumerate() {
                 let p = &weights.lines[(index + 1) * weights.per_panel - clusters + i];
                 whitening.residuals(simd, i, tile.panel(index), residuals);
-                for row @ (lane, features) in missing.iter().flat_map(|missing| missing.in_panel(index)) {
+                for row @ (lane, features) in missing.iter().flat_map(|rows| rows.in_panel(index)) {
                     if p[lane].into() <= F::EPSILON * tile.weights[index][lane].into() {
                         features.iter().for_each(|&k| residuals[k][lane] = F::of(0.0));
                         continue;
                     }
                     completer.complete(whitening.precision(i), &mut residuals[..width], row);
-                    let indices = features.iter().flat_map(|l| features.iter().map(move |k| l * size + k));
-                    indices.zip(&completer.covariance).for_each(|(at, x)| sums[at] += p[lane].into() * x);
+                    let pairs = features.iter().flat_map(|l| features.iter().map(move |k| (l, k)));
+                    for ((l, k), covariance) in pairs.zip(&completer.covariance) {
+                        sums[l * size + k] += p[lane].into() * covariance;
+                    }
                 }
                 for (out, line) in weighed.iter_mut().zip(&*residuals) {
                     for step in 0..steps(simd) {
-                        (Lanes::load(simd, line, step) * Lanes::load(simd, p, step)).store(out, step);
+                        let residual = Lanes::load(simd, line, step);
+                        (residual * Lanes::load(simd, p, step)).store(out, step);
                     }
                 }
             });

@@ -1,4 +1,4 @@
-//! All that scaling, starts and the solver may ask of the data.
+//! The only operations on the data that scaling, starts and the solver may use.
 
 use super::farthest::farthest;
 use super::{Farthest, Model, Moments, pass};
@@ -6,8 +6,8 @@ use crate::data::{Draw, Rows, Sample, Scaling, Shape, Statistics};
 use crate::error::Result;
 use crate::runtime::Runtime;
 
-/// Rows that may lie anywhere. Every response merges across blocks of rows, and is given in the
-/// scaling last set.
+/// Rows in memory or in distributed blocks. Every response merges across blocks of rows, and is
+/// given in the scaling last set.
 pub trait Source: Sync {
     fn shape(&self) -> &Shape;
 
@@ -17,7 +17,7 @@ pub trait Source: Sync {
 
     fn sample(&self, draw: &Draw, runtime: &Runtime) -> Result<Sample>;
 
-    /// A source that cannot gather its rows says so.
+    /// Fails if the source cannot gather all of its rows in memory.
     fn offers_every_row(&self) -> Result<()> {
         Ok(())
     }

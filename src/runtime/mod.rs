@@ -1,7 +1,7 @@
 //! Runs one call's work on threads, in an order that the thread count cannot change.
 //!
-//! The calling thread works beside the pool's. It alone talks to the [`Watcher`], so that a host
-//! language can handle signals and draw progress on its own thread.
+//! The calling thread works alongside the pool's threads. Only it calls the [`Watcher`], so that a
+//! host language can handle signals and draw progress on its own thread.
 
 mod chunks;
 mod pool;
@@ -20,7 +20,7 @@ use crate::error::{Error, Result};
 use crate::simd::Level;
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(50);
-/// Waking from sleep takes about as long as a short chunk, so the caller first waits awake.
+/// Waking from sleep takes about as long as a short chunk, so the caller spins for this long first.
 const AWAKE_WAIT: Duration = Duration::from_micros(300);
 /// A thread takes a few neighbouring tasks at once, so that what it fetches ahead is its own.
 /// Their results may all have to wait for their turn, which limits the run.

@@ -153,7 +153,8 @@ mod tests {
         let on_level = |(_, level)| {
             with_simd!(level, simd => {
                 let x = Lanes::load(simd, &line, 0);
-                [Power(exponent).of(x).least(), x.ln_1p().least(), (x.like(0.0) - x).asinh().least()]
+                let asinh = (x.like(0.0) - x).asinh();
+                [Power(exponent).of(x).least(), x.ln_1p().least(), asinh.least()]
             })
         };
         levels().into_iter().map(on_level).collect()

@@ -20,7 +20,7 @@ const MIN_PER_CLUSTER: usize = 32;
 struct Drawn<'a> {
     rows: Vec<usize>,
     values: Vec<Cow<'a, [f64]>>,
-    /// Each cluster's indices among them.
+    /// Each cluster's range within those rows.
     clusters: Vec<Range<usize>>,
 }
 

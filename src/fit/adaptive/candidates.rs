@@ -36,7 +36,7 @@ pub struct Candidate {
     pub uncertainties: Array1<f64>,
     pub shares: Array1<f64>,
     pub has_far_group: bool,
-    /// BIC's, for the parameters.
+    /// The BIC penalty for the parameters.
     pub price: f64,
 }
 
@@ -78,7 +78,7 @@ impl<'a> Evaluator<'a> {
         model
     }
 
-    /// Nothing, if a cluster is left without rows.
+    /// `None` if a cluster is left without rows.
     pub fn refine(&self, model: Model, max_iter: usize) -> Result<Option<Candidate>> {
         let (Self { rows: source, runtime, .. }, FeatureSpace { space, method, viewpoints, .. }) =
             (self, self.feature_space);
@@ -145,8 +145,8 @@ pub fn parameters(model: &Model) -> usize {
 }
 
 impl Candidate {
-    /// Clusters count alike in the uncertainty, so that a small clear one is worth as much as a
-    /// large one.
+    /// The uncertainty is averaged over clusters, not rows, so a small distinct cluster counts
+    /// fully.
     pub fn score(&self, recipe: &Recipe) -> f64 {
         self.log_likelihood - recipe.uncertainty_price * self.uncertainties.mean().unwrap_or(0.0)
     }

@@ -2,7 +2,7 @@
 
 use crate::data::{CurveKind, FeatureMap, Sample, Scaling, Space};
 use crate::fit::scale::Scaled;
-use crate::fuzzy::{Source, Viewpoints};
+use crate::fuzzy::Viewpoints;
 use crate::methods::adaptive::{Adaptive, Recipe};
 use ndarray::{Array1, Array2, ArrayView1};
 use std::f64::consts::TAU;
@@ -23,7 +23,7 @@ pub struct FeatureSpace<'a> {
     pub tilted: usize,
     /// Whether passes run in `f32`, which is enough to tell starts apart.
     pub is_quick: bool,
-    /// What takes a mean log-likelihood here to the input's units.
+    /// Added to a mean log-likelihood in this space, it gives the one in the input's units.
     pub log_jacobian: f64,
 }
 

@@ -5,7 +5,7 @@ use super::feature_space::FeatureSpace;
 use super::soften::agreement;
 use crate::error::Result;
 use crate::fit::starts::KMeans;
-use crate::fuzzy::{Method, Model, Source, Viewpoints};
+use crate::fuzzy::{Model, Viewpoints};
 use crate::methods::adaptive::{Adaptive, Covariance, Recipe};
 use fastrand::Rng;
 use ndarray::Array2;

@@ -23,7 +23,7 @@ pub struct Subsample<'a> {
     pub columns: Sample,
     /// The leading components, if the columns are too many to whiten.
     pub components: Option<Array2<f64>>,
-    /// In the input's own units, up to a factor; nothing, if the caller chose a scale.
+    /// In the input's own units, up to a factor; `None` if the caller chose a scale.
     pub raw: Option<Array2<f64>>,
 }
 

@@ -50,7 +50,7 @@ pub struct Rival {
 type PlacedCandidate = (usize, Candidate);
 
 impl<'a> Search<'a> {
-    /// From the `given` partitions, or else from its own. Nothing, if no start keeps all clusters.
+    /// From the `given` partitions, or else from its own. `None` if no start keeps all clusters.
     pub fn run(&self, given: Vec<Partition>, rng: &mut Rng) -> Result<Option<Winner<'a>>> {
         let Self { runtime, recipe, .. } = *self;
         let mut spaces = self.spaces()?;

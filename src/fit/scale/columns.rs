@@ -6,7 +6,6 @@ use super::{Profile, ScalingBuilder, balances_views, by_columns, crosses, views}
 use crate::data::{Column, ColumnStatistics, Scaling, Space};
 use crate::error::Result;
 use crate::fit::settings::{Scale, Settings};
-use crate::fuzzy::Source;
 use crate::runtime::Runtime;
 use crate::simd::power_of_two_below;
 use ndarray::Array1;

@@ -33,7 +33,7 @@ pub struct Profile {
     pub ties: f64,
     pub is_binary: bool,
     pub fences: [f64; 2],
-    /// Nothing, if the central values are all equal.
+    /// `None` if the central values are all equal.
     pub plain: Option<Outline>,
     pub compressed: Option<Outline>,
 }

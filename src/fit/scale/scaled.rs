@@ -14,7 +14,7 @@ pub struct Scaled {
     /// See [`Profile::ties`]. 0 if the columns were not profiled.
     pub ties: Array1<f64>,
     pub binary: Vec<bool>,
-    /// Whether the scale was ours to choose, so that starts may look at the rows in others.
+    /// Whether `scale` is "auto", which lets the starts try other scalings too.
     pub is_free: bool,
     /// The bounds within which the starts see each column.
     pub cores: Vec<[f64; 2]>,

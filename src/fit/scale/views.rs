@@ -29,10 +29,10 @@ pub(super) fn balance(builder: &ScalingBuilder, choices: &mut [Choice]) {
     }
 }
 
-/// Multiplies each view's variance by how far the others agree on which rows are alike, and
+/// Multiplies each view's variance by its kernel alignment with the other views, and
 /// returns those factors. A narrow view of noise is easy to cut tightly, so its cost alone would
-/// make it look the best. Of two views neither can outvote the other, so if they disagree,
-/// each speaks for itself.
+/// make it look the best. With two views the alignment is symmetric, so if it is low, each view's
+/// own cluster structure is added.
 pub(super) fn weigh_by_agreement(
     builder: &ScalingBuilder,
     choices: &mut [Choice],
@@ -111,7 +111,8 @@ fn clumping(view: &Sample, clusters: usize, rng: &mut Rng, runtime: &Runtime) ->
     Ok(((total - left - boxed) / total).max(0.0))
 }
 
-/// Writes the products of distinct centred rows, and returns what scales them to length 1.
+/// Writes the Gram matrix of the centred rows without its diagonal. Returns the inverse of its
+/// norm.
 fn gram_matrix(view: ArrayView2<f64>, products: &mut Array2<f64>) -> f64 {
     general_mat_mul(1.0, &view, &view.t(), 0.0, products);
     products.diag_mut().fill(0.0);

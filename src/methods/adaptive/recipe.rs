@@ -13,8 +13,7 @@ pub struct Recipe {
     /// The share of the mean pooled variance that is added to every floor.
     pub ridge: f64,
     /// A fit is settled once a step is under this many standard errors of the parameters.
-    /// Beyond `short_rows`, where passes are dear, the step stays as long, up to one standard
-    /// error.
+    /// Beyond `short_rows` the allowed step stops shrinking with n, until it is one standard error.
     pub settled_step: f64,
     pub short_rows: f64,
     /// A full covariance spans at most this many components, and needs this many rows for each.
@@ -22,7 +21,7 @@ pub struct Recipe {
     pub rows_per_component: f64,
     /// Up to this, features count as independent within clusters.
     pub max_redundancy: f64,
-    /// What a candidate pays for its clusters' mean uncertainty, in nats per row.
+    /// The weight of the clusters' mean uncertainty in a candidate's score.
     pub uncertainty_price: f64,
     /// Clusters show nothing if they gain fewer nats per row than this over one cluster, beyond
     /// what chance gives, unless chance gives more than `max_chance`.
@@ -30,7 +29,7 @@ pub struct Recipe {
     pub max_chance: f64,
     /// The share of the crisp labels that soft steps must keep.
     pub min_kept: f64,
-    /// Nats a row and root feature, over which a rival's vote falls by a factor of e.
+    /// A rival's vote falls by a factor of e for this many nats per row, times the root of k.
     pub rival_reach: f64,
     /// The greatest mean top membership, so that even well-separated clusters are graded.
     pub max_confidence: f64,

@@ -176,6 +176,8 @@ class Hostile(random.Random):
             "n_threads": [1, 3],
             **PARAMETERS[method],
         }
+        if method == "vsfcm":
+            choices["covariance"] = ["spherical", "diagonal", "full"]
         if method.startswith("co-"):
             choices["scale"] = [*SCALES, self.choices(SCALES, k=len(views))]
             choices["view_weights"] = [self.choices([0, *POSITIVE], k=len(views))]

@@ -5,7 +5,7 @@ import pytest
 from numpy.random import default_rng
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.cluster import KMeans
-from sklearn.datasets import make_circles
+from sklearn.datasets import load_iris, load_wine, make_circles
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.manifold import SpectralEmbedding
@@ -25,6 +25,20 @@ def test_hard_tables_are_clustered_rightly(kind, seed):
     X, y = make(default_rng(seed))
     labels = vsfcm.fit(X, y.max() + 1).labels
     assert adjusted_rand_score(y[y >= 0], labels[y >= 0]) >= least
+
+
+@sets_cells_aside
+def test_cutting_a_flat_cluster_seldom_costs_a_real_group_its_own():
+    tables = (KINDS["a_real_group_at_a_round_number"][0](default_rng(seed)) for seed in range(12))
+    assert sum(adjusted_rand_score(y, vsfcm.fit(X, 3).labels) > 0.95 for X, y in tables) >= 10
+
+
+@pytest.mark.parametrize("load", [load_iris, load_wine])
+def test_a_few_sentinels_get_no_cluster_in_a_short_table(load):
+    X, y = load(return_X_y=True)
+    X[::25, 1] = -9999
+    with pytest.warns(vsfcm.ClippingWarning):
+        assert adjusted_rand_score(y, vsfcm.fit(X, 3).labels) > 0.85
 
 
 @pytest.mark.filterwarnings("ignore::vsfcm.ConvergenceWarning")

@@ -25,6 +25,7 @@ SEEDS = range(*map(int, os.environ.get("VSFCM_HOSTILE_SEEDS", "0:400").split(":"
 SINGLE_VIEW = [method for method in PARAMETERS if not method.startswith("co-")]
 FIT_KEYWORDS = [
     *("preset", "m", "scale", "init", "viewpoints", "sample_weight", "missing", "tol"),
+    "covariance",
     *("random_state", "n_threads", "separation", "view_weights", "collaboration"),
 ]
 #: A clear refusal names what it refuses.

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::candidates::{Candidate, Evaluator};
+use super::candidates::{Candidate, Evaluator, parameters};
 use super::search::{Search, Winner};
 use crate::data::{Column, Sample};
 use crate::error::Result;
@@ -19,6 +19,9 @@ const ROWS: usize = 600;
 /// The most uncertain clusters, each of which is dropped in turn.
 const MAX_DROPS: usize = 4;
 const DROP_STEPS: usize = 20;
+/// A cluster for the group is worth this many nats for each of its rows. It is little, so that it
+/// only tips the balance where two clusters are about as good as one.
+const GROUP_GAIN: f64 = 1.0;
 
 /// Takes the fences off the columns whose outliers are a group for which a cluster is free. Far
 /// rows would drag a printed method's centres, so for those they are clipped unless one is free.
@@ -111,27 +114,34 @@ fn groups(
         runtime,
     };
     let has_spare = match search.run(Vec::new(), rng)? {
-        Some(found) => has_spare_cluster(&found, runtime)?,
+        Some(found) => {
+            has_spare_cluster(&found, 1.0 - ordinary.len() as f64 / pilot.drawn as f64, runtime)?
+        }
         None => true,
     };
     Ok(if has_spare { kept } else { Vec::new() })
 }
 
-/// Whether the rows are described as well without one of the clusters, at BIC's price.
+/// Whether the rows are described as well without one of the clusters, by AIC.
 fn has_spare_cluster(
     Winner { feature_space, best, .. }: &Winner,
+    group_share: f64,
     runtime: &Runtime,
 ) -> Result<bool> {
     let (evaluator, clusters) = (Evaluator::new(feature_space, runtime)?, best.model.clusters());
-    let merit = |candidate: &Candidate| {
-        candidate.log_likelihood - candidate.uncertainties.dot(&candidate.shares) - candidate.price
+    let merit = |Candidate { model, log_likelihood, uncertainties, shares, .. }: &Candidate| {
+        let optimism = parameters(model) as f64 / feature_space.space.count();
+        log_likelihood - uncertainties.dot(shares) - optimism
     };
     let mut order: Vec<usize> = (0..clusters).collect();
     order.sort_by(|&a, &b| best.uncertainties[b].total_cmp(&best.uncertainties[a]));
     for dropped in order.into_iter().take(MAX_DROPS) {
         let mut fewer = best.model.clone();
         fewer.renumber(&(0..clusters).filter(|&i| i != dropped).collect::<Vec<_>>());
-        if evaluator.refine(fewer, DROP_STEPS)?.is_some_and(|fewer| merit(&fewer) >= merit(best)) {
+        if evaluator
+            .refine(fewer, DROP_STEPS)?
+            .is_some_and(|fewer| merit(&fewer) + GROUP_GAIN * group_share >= merit(best))
+        {
             return Ok(true);
         }
     }

@@ -134,7 +134,7 @@ def test_the_format_version_is_written_as_int64_and_read_as_int32_too(iris, tmp_
 ZONES = [ZoneInfo("Europe/Paris"), tz.gettz("Europe/Paris"), tz.tzutc(), tz.tzoffset("x", -19800)]
 NAMES = [f"row {j}" for j in range(150)]
 INDEXES = [
-    *(pd.date_range("2024-03-01", periods=150, tz=zone) for zone in ZONES),
+    *(pd.date_range("2024-03-01", periods=150, tz="UTC").tz_convert(zone) for zone in ZONES),
     *(pd.Index(NAMES, pd.ArrowDtype(kind)) for kind in (pa.string(), pa.large_string())),
     pd.Index(NAMES, "string[pyarrow]"),
 ]

@@ -64,7 +64,7 @@ def test_every_scheduler_gives_the_same_bits(scheduler, expected):
 def test_a_worker_killed_in_mid_fit_does_not_change_the_result(scheduler, expected, monkeypatch):
     from vsfcm._dask import fit
 
-    rows = ROWS.persist()
+    rows = scheduler.persist(ROWS)
     scheduler.gather(futures_of(rows))
     victim, process = next(iter(scheduler.run(os.getpid).items()))
     assert scheduler.has_what()[victim]
@@ -90,9 +90,11 @@ def test_numpy_weights_are_sent_once(scheduler, monkeypatch):
         sizes.append(len(cloudpickle.dumps(graph)))
         return get(client, graph, *arguments, **keywords)
 
-    rows, weights = da.from_array(np.tile(X, (25, 1)), (50_000, -1)).persist(), np.ones(100_000)
+    rows = scheduler.persist(da.from_array(np.tile(X, (25, 1)), (50_000, -1)))
+    weights = np.ones(100_000)
     monkeypatch.setattr(Client, "get", measuring)
-    vsfcm.fit(rows, 3, sample_weight=weights, max_iter=4, tol=0)
+    with scheduler.as_current():
+        vsfcm.fit(rows, 3, sample_weight=weights, max_iter=4, tol=0)
     assert len(sizes) > 4
     assert max(sizes) < weights.nbytes / 10
 

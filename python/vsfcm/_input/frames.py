@@ -126,7 +126,7 @@ def _read_narwhals(frame: Any, argument: str, wanted: Names | None) -> Frame:
     if names and (single or all(dtype == nw.Float64 for dtype in dtypes)):
         values = frame.to_numpy()
         # polars lends its memory read-only, and makes copies writable.
-        return Frame(values, names, row_index, library, not values.binary.writeable)
+        return Frame(values, names, row_index, library, not values.flags.writeable)
     values = _buffer(frame.shape, single)
     for position, (column, dtype) in enumerate(zip(frame.iter_columns(), dtypes, strict=True)):
         if dtype.is_numeric() or dtype == nw.Boolean:

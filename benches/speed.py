@@ -12,7 +12,7 @@ from cases import ITERATIONS, main
 from peers import seconds_an_iteration
 from timing import best_times, milliseconds
 
-METHODS = ["vsfcm", "vfcm", "scad1", "scad2", "essc", "frfcm", "dvpfcm", "pcm", "pfcm", "noise"]
+METHODS = ["vfcm", "scad1", "scad2", "essc", "frfcm", "dvpfcm", "pcm", "pfcm", "noise"]
 #: The n (d + c) from which an input counts as large.
 LARGE = 1_500_000
 
@@ -106,7 +106,7 @@ def threads(case):
 
 def predict(case):
     """Microseconds to label one row, and milliseconds to label all, beside KMeans.predict"""
-    ours = case.iterate(method="vsfcm", scale="minmax")()
+    ours = case.iterate(method="vsfcm", weight_exponent=2, scale="minmax")()
     peer = KMeans(case.c, init=case.start, n_init=1, max_iter=2).fit(case.X)
     row = {}
     for name, rows, unit in ("one", case.X[:1], 1000), ("all", case.X, 1):

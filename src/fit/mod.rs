@@ -2,6 +2,7 @@
 
 mod adaptive;
 mod distinct;
+mod flatness;
 mod intervals;
 pub mod keywords;
 mod numbering;

@@ -29,6 +29,7 @@ use super::start::Starter;
 use super::{Fitted, intervals, resume};
 use crate::data::{Diagnostics, Scaling};
 use crate::error::Result;
+use crate::fit::flatness;
 use crate::fuzzy::{Estimate, Model, Source};
 use crate::methods::adaptive::{Adaptive, Covariance};
 use crate::runtime::Runtime;
@@ -36,8 +37,6 @@ use crate::runtime::Runtime;
 /// The temperature is set on this many memberships, but on at least so many rows.
 const SOFTENED_CELLS: usize = 1 << 13;
 const MIN_SOFTENED_ROWS: usize = 128;
-/// Memberships are flat if the mean top one is within this share of `1 / c`.
-const FLAT: f64 = 0.05;
 
 pub fn fit(
     source: &mut dyn Source,
@@ -126,13 +125,11 @@ fn finish(
         Margins::new(&rows, &sample, intervals::of(&model).as_ref().unwrap_or(&model), runtime)?;
     let exponent = method.tails().exponent(model.centers.ncols());
     let automatic = || 1.0 + margins.temperature(confidence) / exponent;
-    let is_flat = |m: &f64| {
-        settings.clusters > 1
-            && margins.mean_top((m - 1.0) * exponent) < (1.0 + FLAT) / settings.clusters as f64
-    };
+    let is_flat =
+        |m: &f64| flatness::is_flat(margins.mean_top((m - 1.0) * exponent), settings.clusters);
     model.assignment.set_m(m.unwrap_or_else(automatic));
     Ok(Fitted {
-        safer_m: m.filter(is_flat).map(|m| automatic().min(1.0 + (m - 1.0) / 2.0)),
+        safer_m: m.filter(is_flat).map(|m| flatness::lowered(m, automatic())),
         floors: Some(method.floors),
         feature_weights: Some(feature_weights),
         history: solution.history,

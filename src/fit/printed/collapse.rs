@@ -5,6 +5,7 @@ use ndarray::{Array2, s};
 
 use super::fuzzifier::safe_m;
 use crate::error::Result;
+use crate::fit::flatness;
 use crate::fit::pilot::Data;
 use crate::fuzzy::Solution;
 
@@ -12,8 +13,6 @@ use crate::fuzzy::Solution;
 const COINCIDENT: f64 = 1e-3;
 /// Squared distances below this are rounding, even between clusters without any spread.
 const ROUNDING: f64 = 1e-30;
-/// Memberships are flat if the mean top one is within this share of `1 / c`.
-const FLAT: f64 = 0.05;
 const SAMPLED_ROWS: usize = 128;
 /// A few rows cannot show more dimensions than this many features do.
 const MAX_FEATURES: usize = 1024;
@@ -25,17 +24,16 @@ pub fn safer_m(
     start: &Array2<f64>,
     seed: u64,
 ) -> Result<Option<f64>> {
-    let clusters = solution.model.clusters() as f64;
-    let is_flat = solution.moments.confidence / data.space.weight < (1.0 + FLAT) / clusters;
-    if clusters == 1.0 || !(is_flat || centers_coincide(data, solution)) {
+    let clusters = solution.model.clusters();
+    let is_flat = flatness::is_flat(solution.moments.confidence / data.space.weight, clusters);
+    if clusters == 1 || !(is_flat || centers_coincide(data, solution)) {
         return Ok(None);
     }
     let mut sample = data.sample(SAMPLED_ROWS, &mut Rng::with_seed(seed))?;
     let features = s![.., ..; data.space.width().div_ceil(MAX_FEATURES).max(1)];
     sample.rows = sample.rows.slice(features).as_standard_layout().into_owned();
     let start = &start.slice(features).as_standard_layout().into_owned();
-    let halved = 1.0 + (solution.model.assignment.m() - 1.0) / 2.0;
-    Ok(Some(safe_m(data, sample, start)?.min(halved)))
+    Ok(Some(flatness::lowered(solution.model.assignment.m(), safe_m(data, sample, start)?)))
 }
 
 fn centers_coincide(data: Data, Solution { model, moments, .. }: &Solution) -> bool {

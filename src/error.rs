@@ -44,7 +44,7 @@ impl Error {
     /// The error for a cell that is NaN or infinite.
     pub fn non_finite(cell: Cell) -> Self {
         let problem = if cell.value.is_nan() {
-            "is missing (NaN); fill or drop such cells, or fit with missing=\"ignore\"".into()
+            "is missing (NaN); fill or drop such cells, or pass missing=\"ignore\"".into()
         } else {
             format!("is {}; replace or drop infinite values", cell.value)
         };

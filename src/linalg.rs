@@ -46,6 +46,14 @@ pub fn eigen(matrix: ArrayView2<f64>) -> (Array1<f64>, Array2<f64>) {
     (order.iter().map(|&i| found.eigenvalues[i]).collect(), vectors)
 }
 
+/// Divides each row by its length. A row of zeros stays.
+pub fn unit_rows(mut rows: Array2<f64>) -> Array2<f64> {
+    for mut row in rows.rows_mut() {
+        row /= row.dot(&row).sqrt().max(1e-12);
+    }
+    rows
+}
+
 /// Gram-Schmidt on the rows. One that depends on those before it becomes zeros.
 pub fn orthonormalize<F: NdFloat>(axes: &mut Array2<F>) {
     let lengths: Vec<F> = axes.rows().into_iter().map(|axis| axis.dot(&axis).sqrt()).collect();

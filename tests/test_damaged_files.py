@@ -163,7 +163,7 @@ def test_no_state_can_panic_the_core(fits, data):
                 shape = data.draw(st.lists(st.integers(0, 4), max_size=3))
                 arrays[name] = np.ones(shape)
             case "one":
-                values.flat[0] = data.draw(st.sampled_from(ODD_NUMBERS))
+                values.flat[:1] = data.draw(st.sampled_from(ODD_NUMBERS))
             case "all":
                 values[...] = data.draw(st.sampled_from(ODD_NUMBERS))
     # A panic is not an Exception, so it fails the test.

@@ -24,10 +24,14 @@ pytestmark = pytest.mark.filterwarnings("ignore::vsfcm.VSFCMWarning")
 
 ESTIMATORS = [VSFCM(), FuzzyCMeans(), CoMVFCM(views=[[0, 1], [2, 3]])]
 #: A weight of 2 guides the start's random draws otherwise than a repeated row does.
-FAILURES = {"check_sample_weight_equivalence_on_dense_data": "as KMeans"}
+FAILURES = {
+    "check_sample_weight_equivalence_on_dense_data": "as KMeans",
+    "check_sample_weight_equivalence_on_sparse_data": "as KMeans",
+}
 
 
-@parametrize_with_checks([VSFCM(), FuzzyCMeans()], expected_failed_checks=lambda _: FAILURES)
+# The checks of sparse input want as many columns of `predict_proba` as their y has classes.
+@parametrize_with_checks([VSFCM(2), FuzzyCMeans(2)], expected_failed_checks=lambda _: FAILURES)
 def test_scikit_learns_checks_pass(estimator, check):
     check(estimator)
 

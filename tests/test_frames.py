@@ -1,7 +1,5 @@
 """pandas, polars and Arrow frames give what the same numbers give as an array."""
 
-import tracemalloc
-from datetime import date
 from decimal import Decimal
 
 import numpy as np
@@ -12,7 +10,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import vsfcm
-from vsfcm._input.table import as_view
+from vsfcm._input.view import as_view
 
 NAMES = ["a", "b", "c", "d"]
 LIBRARIES = {"pandas": pd.DataFrame, "polars": pl.DataFrame, "pyarrow": pa.table}
@@ -79,72 +77,8 @@ def test_nulls_are_gaps(kind):
     assert vsfcm.fit(column, 2, method="fcm", missing="ignore").labels[1] == -1
 
 
-@pytest.mark.parametrize(
-    "column",
-    [
-        pd.Series([True, None, False], dtype="boolean"),
-        pd.Series([True, None, False], dtype="bool[pyarrow]"),
-        pd.Series([True, None, False]),
-        pl.Series([True, None, False]),
-        pa.table({"a": [True, None, False]}),
-    ],
-)
-def test_booleans_are_zero_and_one(column):
-    assert_array_equal(as_view(column, "X").values, [[1], [np.nan], [0]])
-
-
-def test_mixed_types_lose_no_digits(make):
-    frame = make(np.float32([[0.5], [1.5]]), "a", b=[2**40 + 1, 2**62], c=[True, False])
-    assert_array_equal(as_view(frame, "X").values, [[0.5, 2**40 + 1, 1], [1.5, 2**62, 0]])
-
-
-def test_a_column_of_nulls_alone_is_gaps(make):
-    assert np.isnan(as_view(make(np.ones((2, 1)), "a", b=[None, None]), "X").values[:, 1]).all()
-
-
-def test_float32_stays_float32(X, make):
-    assert vsfcm.fit(make(X.astype(np.float32)), 3).memberships.dtype == np.float32
-    nullable = pd.DataFrame(X).astype({0: "Float32", 1: "float[pyarrow]", 2: "f4", 3: "f4"})
-    assert vsfcm.fit(nullable, 3).memberships.dtype == np.float32
-
-
-def test_a_frame_of_one_block_is_read_in_place(X):
-    frame = pd.DataFrame(X)
-    view = as_view(frame, "X")
-    assert np.shares_memory(view.values, frame[0].to_numpy())
-    assert view.may_copy
-
-
-def test_a_mixed_frame_is_copied_once():
-    frame = pd.DataFrame(np.ones((50_000, 20))).astype({0: "Int64", 1: bool})
-    tracemalloc.start()
-    view = as_view(frame, "X")
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 1.2 * view.values.nbytes
-    assert not view.may_copy
-
-
-@pytest.mark.parametrize("cell", ["text", "1.5", date(2024, 1, 31), [1.0]], ids=repr)
-def test_other_columns_are_refused_by_name(X, make, cell):
-    with pytest.raises(TypeError, match="column 'note' of X"):
-        vsfcm.fit(make(X, note=[cell] * len(X)), 3)
-
-
-@pytest.mark.parametrize(
-    "column",
-    [
-        pd.Series([1, 2], dtype="category"),
-        pd.Series([1, 2], dtype="datetime64[s]"),
-        pd.Series([1, 2], dtype="timedelta64[s]"),
-        pd.Series([1, 2j]),
-        pd.Series([1.0, "n/a"]),
-        pd.Series(pd.period_range("2024", periods=2, freq="M")),
-        pl.Series(["1", "2"], dtype=pl.Categorical),
-        pl.Series([1, 2], dtype=pl.Duration),
-    ],
-)
-def test_categories_times_and_complex_numbers_are_refused_by_name(column):
+@pytest.mark.parametrize("column", [pd.Series([1, 2j]), pd.Series([1.0, 2.0, "n/a"])])
+def test_an_unusable_series_is_refused_by_name(column):
     with pytest.raises(TypeError, match="column 'note' of X"):
         vsfcm.fit(column.rename("note"), 1)
 
@@ -266,5 +200,4 @@ def test_a_structured_arrays_fields_are_named_columns(X):
     assert result.feature_names == tuple(NAMES)
     assert_array_equal(result.memberships, vsfcm.fit(X, 3).memberships)
     assert_array_equal(result.predict(records[["note", *NAMES[::-1]]]), result.labels)
-    with pytest.raises(TypeError, match=r"X\['note'\]"):
-        vsfcm.fit(records, 3)
+    assert vsfcm.fit(records, 3).feature_names == (*NAMES, "note=text")

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse
 from sklearn.datasets import load_iris
 
 import vsfcm
@@ -122,14 +121,25 @@ def test_an_image_is_told_how_to_reshape(read):
 def test_a_column_of_other_things_is_named(read, value):
     with pytest.raises(TypeError, match="column 2 of"):
         read(spoiled(value, object))
+
+
+@pytest.mark.parametrize("value", ["1,5", "31/01/2020", 1 + 2j])
+def test_a_frames_unusable_column_is_named(read, value):
     with pytest.raises(TypeError, match="column 'c' of"):
         read(pd.DataFrame(X, columns=NAMES).assign(c=value))
 
 
-@pytest.mark.parametrize("kind", [sparse.csr_matrix, sparse.coo_array])
-def test_a_sparse_matrix_is_told_how_to_convert(read, kind):
-    with pytest.raises(TypeError, match=r"sparse.*\.toarray\(\)"):
-        read(kind(X))
+def test_an_unknown_object_is_refused_without_a_look_at_its_items(read):
+    class Endless:
+        def __len__(self):
+            return 10**9
+
+        def __getitem__(self, index):
+            raise AssertionError("it was walked")
+
+    for given in Endless(), [Endless()]:
+        with pytest.raises(TypeError, match="must be a table.*Endless"):
+            read(given)
 
 
 def test_views_of_unequal_length_get_each_count():

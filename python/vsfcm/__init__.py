@@ -6,7 +6,13 @@ from typing import TYPE_CHECKING, Any
 from vsfcm._api.density import PeakClusters, Peaks, cdci, density_peaks, hdcci
 from vsfcm._api.fit import fit, fit_multiview
 from vsfcm._api.scan import Scan, scan
-from vsfcm._calls.warnings import ClippingWarning, CollapseWarning, ConvergenceWarning, VSFCMWarning
+from vsfcm._calls.warnings import (
+    ClippingWarning,
+    CollapseWarning,
+    ConvergenceWarning,
+    LeftOutWarning,
+    VSFCMWarning,
+)
 from vsfcm._core import __version__
 from vsfcm._results.result import MultiviewResult, Result, load
 
@@ -22,6 +28,7 @@ __all__ = [
     "CollapseWarning",
     "ConvergenceWarning",
     "FuzzyCMeans",
+    "LeftOutWarning",
     "MultiviewResult",
     "PeakClusters",
     "Peaks",

@@ -20,18 +20,23 @@ _Arrays = dict[str, NDArray[np.float64]]
 class Predictor:
     clusters: int
     views_differ: bool
+    allows_missing: bool
+    #: Whether each view holds counts.
+    counts: list[bool]
     def __new__(cls, kinds: dict[str, str], arrays: _Arrays) -> Predictor: ...
     def stored(self) -> tuple[dict[str, str], _Arrays]: ...
+    def allowing_missing(self, is_allowed: bool) -> Predictor: ...
     def write(
         self,
-        views: list[NDArray[Any]],
+        views: list[Any],
         first_row: int,
         output: str,
         labels: NDArray[Any] | None,
         tables: list[NDArray[Any]],
         call: _Call,
     ) -> _Clipped: ...
-    def scaled(self, views: list[NDArray[Any]], call: _Call) -> NDArray[Any]: ...
+    def scaled(self, views: list[Any], call: _Call) -> NDArray[Any]: ...
+    def scaled_cells(self, views: list[Any], call: _Call) -> tuple[NDArray[Any], ...] | None: ...
     def scaled_centers(self) -> NDArray[Any]: ...
 
 class Fit:
@@ -39,6 +44,7 @@ class Fit:
     centers: NDArray[Any]
     feature_weights: NDArray[Any]
     contrasts: NDArray[Any]
+    means: NDArray[Any]
     view_weights: list[float]
     history: NDArray[Any]
     converged: bool
@@ -47,7 +53,7 @@ class Fit:
     parameters: dict[str, Any]
 
 def fit(
-    views: list[NDArray[Any]],
+    views: list[Any],
     weights: NDArray[Any] | None,
     may_copy: bool,
     request: _Request,
@@ -62,7 +68,7 @@ def fit_blocks(
 ) -> Fit: ...
 def respond(
     request: bytes,
-    views: list[NDArray[Any]],
+    views: list[Any],
     weights: NDArray[Any] | None,
     first_row: int,
     call: _Call,

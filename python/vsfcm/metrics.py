@@ -11,11 +11,15 @@ from numpy.typing import NDArray
 
 from vsfcm import _core
 from vsfcm._api.evaluated import Evaluated, memberships_of
+from vsfcm._api.points import as_points
 from vsfcm._calls.call import Call, Progress
 from vsfcm._calls.outputs import clipping_warnings, write
 from vsfcm._calls.warnings import emit
 from vsfcm._input.arguments import as_float, whole_number
+from vsfcm._input.arrays import as_numbers
+from vsfcm._input.keywords import center_rows
 from vsfcm._input.labels import label_codes
+from vsfcm._input.sparse import is_sparse
 from vsfcm._input.table import Table, as_table
 from vsfcm._results.result import Result
 
@@ -71,6 +75,8 @@ def evaluate(
     classes = None if y is None else label_codes(y, "y")
     if classes is not None and len(classes) != table.n_rows:
         raise ValueError(f"y has {len(classes)} labels, but X has {table.n_rows} rows")
+    if not result._state.predictor.allows_missing:
+        table.refuse_missing_categories()
     indices: dict[str, float] = {}
     with Call(table, n_threads, progress) as call:
         labels, _, clipped = write(result._state.predictor, table, call, "labels")
@@ -142,10 +148,14 @@ def fuzzy_silhouette(
     are left out, and fewer than two crisp clusters give 0. Exact for up to ``sample_size`` rows,
     or any number with ``None``; a longer table is sampled, cluster by cluster.
     """
-    table, shares = as_table(X), _as_memberships(memberships)
-    sampling = _sampling(sample_size, random_state)
+    table, shares = _as_complete(X), _as_memberships(memberships)
+    sampling, means = _sampling(sample_size, random_state), None
+    if is_sparse(table.arrays[0]) and shares.n_rows == table.n_rows:
+        means = (table.arrays[0].T @ shares.arrays[0]).T
     with Call(table, n_threads, progress) as call:
-        return _core.fuzzy_silhouette(call, table.arrays[0], shares.arrays[0], sampling)
+        return _core.fuzzy_silhouette(
+            call, as_points(table.views[0], means)[0], shares.arrays[0], sampling
+        )
 
 
 def partition_coefficient(memberships: object, *, n_threads: int | None = None) -> float:
@@ -178,10 +188,10 @@ def sammon(
     lowers the stress by less than a billionth. Of a table longer than ``sample_size`` (``None`` is
     no limit), that many rows are mapped and the others placed among them.
     """
-    table, steps = as_table(X), whole_number("max_iter", max_iter, 0)
+    table, steps = _as_complete(X), whole_number("max_iter", max_iter, 0)
     sampling = _sampling(sample_size, random_state)
     with Call(table, n_threads, progress) as call:
-        return _core.sammon(call, table.arrays[0], steps, sampling)
+        return _core.sammon(call, as_points(table.views[0])[0], steps, sampling)
 
 
 def _agreement(classes: NDArray[np.int32], clusters: NDArray[np.int32]) -> dict[str, float]:
@@ -221,13 +231,11 @@ def _scatter_indices(
 ) -> "_core._Indices":
     if not isinstance(m, Real):
         raise TypeError(f"m must be a finite number above 1, got {m!r}")
-    table, shares = as_table(X), _as_memberships(memberships)
-    given = as_table(centers, "centers", wanted=table.views[0].columns)
-    positions = given.arrays[0].astype(np.float64)
+    table, shares = _as_complete(X), _as_memberships(memberships)
+    given = center_rows("centers", centers, table.widths[0], table.views[0].header)
+    rows, positions = as_points(table.views[0], given)
     with Call(table, n_threads, progress=False) as call:
-        return _core.scatter_indices(
-            call, table.arrays[0], shares.arrays[0], positions, as_float(m)
-        )
+        return _core.scatter_indices(call, rows, shares.arrays[0], positions, as_float(m))
 
 
 def _partition_indices(memberships: object, n_threads: int | None) -> "_core._Indices":
@@ -248,4 +256,10 @@ def _sampling(sample_size: object, random_state: object) -> tuple[int, int]:
 
 
 def _as_memberships(memberships: object) -> Table:
-    return as_table(memberships, "memberships")
+    return as_table(as_numbers(memberships, "memberships"), "memberships")
+
+
+def _as_complete(X: object) -> Table:
+    table = as_table(X)
+    table.refuse_missing_categories()
+    return table

@@ -1,4 +1,4 @@
-//! Borrows NumPy arrays of any numeric type as a [`Table`].
+//! Borrows NumPy arrays of any numeric type, sparse matrices and categories as a [`Table`].
 
 use half::f16;
 use numpy::prelude::*;
@@ -6,7 +6,7 @@ use numpy::{PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray3, PyUn
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
-use crate::data::{Encoded, Table, View};
+use crate::data::{Codes, Encoded, Indices, Sparse, Storage, Table, Values, View};
 
 macro_rules! borrowed {
     ($($variant:ident $type:ty),*) => {
@@ -59,9 +59,71 @@ impl<'py> Cells<'py> {
     }
 }
 
+/// One view.
+enum Held<'py> {
+    Dense(Borrowed<'py>),
+    /// SciPy's `indptr`, `indices` and `data`, and the shape.
+    Sparse(Box<[Borrowed<'py>; 3]>, (usize, usize)),
+    Coded(Borrowed<'py>, PyReadonlyArray2<'py, i32>, Vec<usize>),
+}
+
+impl<'py> Held<'py> {
+    fn new(view: &Bound<'py, PyAny>) -> PyResult<Self> {
+        if view.is_instance_of::<PyUntypedArray>() {
+            return Borrowed::new(view).map(Self::Dense);
+        }
+        if view.hasattr("codes")? {
+            let (codes, levels) =
+                (view.getattr("codes")?.extract()?, view.getattr("levels")?.extract()?);
+            return Ok(Self::Coded(Borrowed::new(&view.getattr("numbers")?)?, codes, levels));
+        }
+        let row = |name: &str| Borrowed::new(&view.getattr(name)?.get_item(view.py().None())?);
+        let parts = [row("indptr")?, row("indices")?, row("data")?];
+        Ok(Self::Sparse(parts.into(), view.getattr("shape")?.extract()?))
+    }
+
+    fn storage(&self) -> PyResult<Storage<'_>> {
+        Ok(match self {
+            Self::Dense(array) => Storage::Dense(array.view()?),
+            Self::Coded(numbers, codes, levels) => {
+                Storage::Coded(numbers.view()?, Codes::new(codes.as_array(), levels)?)
+            }
+            Self::Sparse(parts, dim) => {
+                let [starts, columns, values] = &**parts;
+                Storage::Sparse(Sparse::new(
+                    starts.indices()?,
+                    columns.indices()?,
+                    values.values()?,
+                    *dim,
+                )?)
+            }
+        })
+    }
+}
+
+impl Borrowed<'_> {
+    fn indices(&self) -> PyResult<Indices<'_>> {
+        match self.values()? {
+            Values::I32(values) => Ok(Indices::I32(values)),
+            Values::I64(values) => Ok(Indices::I64(values)),
+            _ => Err(PyTypeError::new_err("expected integer indices")),
+        }
+    }
+
+    fn values(&self) -> PyResult<Values<'_>> {
+        Ok(match self {
+            Self::F32(array) => Values::F32(array.as_slice()?),
+            Self::F64(array) => Values::F64(array.as_slice()?),
+            Self::I32(array) => Values::I32(array.as_slice()?),
+            Self::I64(array) => Values::I64(array.as_slice()?),
+            _ => return Err(PyTypeError::new_err("expected numbers of 32 or 64 bits")),
+        })
+    }
+}
+
 /// The views of one table, and its rows' weights.
 pub struct Arrays<'py> {
-    views: Vec<Borrowed<'py>>,
+    views: Vec<Held<'py>>,
     weights: Option<PyReadonlyArray1<'py, f64>>,
 }
 
@@ -70,12 +132,12 @@ impl<'py> Arrays<'py> {
         views: &[Bound<'py, PyAny>],
         weights: Option<PyReadonlyArray1<'py, f64>>,
     ) -> PyResult<Self> {
-        Ok(Self { views: views.iter().map(Borrowed::new).collect::<PyResult<_>>()?, weights })
+        Ok(Self { views: views.iter().map(Held::new).collect::<PyResult<_>>()?, weights })
     }
 
     pub fn table(&self) -> PyResult<Table<'_>> {
         let weights = self.weights.as_ref().map(|weights| weights.as_slice()).transpose()?;
-        let views = self.views.iter().map(Borrowed::view).collect::<PyResult<_>>()?;
+        let views = self.views.iter().map(Held::storage).collect::<PyResult<_>>()?;
         Ok(Table::new(views)?.weighted(weights)?)
     }
 }

@@ -27,7 +27,12 @@ fn fit_blocks<'py>(
             .ok_or(Error::Stopped)?
             .map_err(|exception: PyErr| Error::Foreign(exception.into()))
     };
-    fit_source(Blocks::new(Shape { rows, widths, single_precision }, count, carry), request, call)
+    let contents = vec![Default::default(); widths.len()];
+    fit_source(
+        Blocks::new(Shape { rows, widths, contents, single_precision }, count, carry),
+        request,
+        call,
+    )
 }
 
 #[pyfunction]

@@ -37,10 +37,9 @@ pub fn run<T: Send>(
     let result = py.detach(|| work(&Runtime::new(level, threads, Some(&watcher))));
     match (raised.into_inner(), result) {
         (Some(exception), _) => Err(exception),
-        (None, Err(Error::Input { row, column, problem })) => {
-            let location = call.call_method1("locate", (row, column))?;
-            Err(PyValueError::new_err(format!("{location} {problem}")))
-        }
+        (None, Err(Error::Input { row, column, problem })) => Err(PyValueError::new_err(
+            call.call_method1("explain", (row, column, problem))?.unbind(),
+        )),
         (None, result) => Ok(result?),
     }
 }

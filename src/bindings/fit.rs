@@ -18,6 +18,7 @@ pub struct Fit {
     centers: Py<PyArray2<f64>>,
     feature_weights: Py<PyArray2<f64>>,
     contrasts: Py<PyArray2<f64>>,
+    means: Py<PyArray2<f64>>,
     view_weights: Vec<f64>,
     history: Py<PyArray1<f64>>,
     converged: bool,
@@ -40,7 +41,7 @@ pub fn fit<'py>(
 ) -> PyResult<Fit> {
     let arrays = Arrays::new(&views, weights)?;
     let table = arrays.table()?;
-    let scaling = Scaling::unchanged(table.shape.widths.iter().copied());
+    let scaling = Scaling::of(&table.shape);
     fit_source(Rows::new(table, scaling).kept(may_copy), request, call)
 }
 
@@ -69,6 +70,7 @@ pub fn fit_source(
         centers: fit.centers.into_pyarray(py).unbind(),
         feature_weights: fit.feature_weights.into_pyarray(py).unbind(),
         contrasts: fit.contrasts.into_pyarray(py).unbind(),
+        means: fit.means.into_pyarray(py).unbind(),
         view_weights: fit.view_weights,
         history: fit.history.into_pyarray(py).unbind(),
         converged: fit.converged,

@@ -13,7 +13,7 @@ use pyo3::types::PyType;
 use super::arrays::Arrays;
 use super::call::run;
 use super::values::{Clipped, clipped};
-use crate::data::Table;
+use crate::data::{Cells, RowScaling, Table};
 use crate::fit::Stored;
 use crate::fuzzy::{Output, Outputs};
 use crate::simd::Real;
@@ -62,6 +62,21 @@ impl Predictor {
         self.0.model.assignment.sets() > 1
     }
 
+    #[getter]
+    fn allows_missing(&self) -> bool {
+        self.0.scaling().missing
+    }
+
+    /// Whether each view holds counts.
+    #[getter]
+    fn counts(&self) -> Vec<bool> {
+        self.0.scaling().views.iter().map(|view| view.rows == Some(RowScaling::Counts)).collect()
+    }
+
+    fn allowing_missing(&self, is_allowed: bool) -> Self {
+        Self(self.0.allowing_missing(is_allowed))
+    }
+
     /// Fills `labels` and `tables`, which are `float32` if every view is and `float64` otherwise.
     /// `first_row` is where these rows begin in the whole input.
     fn write<'py>(
@@ -100,6 +115,25 @@ impl Predictor {
         let arrays = Arrays::new(&views, None)?;
         let table = arrays.table()?;
         Ok(run(call, |runtime| self.0.scaled(table, runtime))?.into_pyarray(call.py()))
+    }
+
+    /// The baselines, and then SciPy's `data`, `indices` and `indptr`.
+    fn scaled_cells<'py>(
+        &self,
+        views: Vec<Bound<'py, PyAny>>,
+        call: &Bound<'py, PyAny>,
+    ) -> PyResult<Option<impl IntoPyObject<'py> + use<'py>>> {
+        let (arrays, py) = (Arrays::new(&views, None)?, call.py());
+        let table = arrays.table()?;
+        let found = run(call, |runtime| self.0.scaled_cells(table, runtime))?;
+        Ok(found.map(|(baselines, Cells { starts, features, values })| {
+            (
+                baselines.into_pyarray(py),
+                values.into_pyarray(py),
+                features.into_pyarray(py),
+                starts.into_pyarray(py),
+            )
+        }))
     }
 
     fn scaled_centers<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray2<f64>> {

@@ -1,5 +1,7 @@
 //! The input: where it lies, how it is scaled, and how it reaches the kernels in tiles.
 
+mod cells;
+mod codes;
 mod coefficients;
 mod diagnostics;
 mod encoded;
@@ -14,10 +16,14 @@ mod scaler;
 mod scaling;
 mod scratch;
 mod space;
+mod sparse;
 mod statistics;
+mod storage;
 mod table;
 mod view;
 
+pub use cells::{Baselines, CellSample, Cells};
+pub use codes::Codes;
 pub use diagnostics::Diagnostics;
 pub use encoded::Encoded;
 pub use feature_map::{FeatureMap, Projection};
@@ -30,6 +36,8 @@ pub use scaler::Scaler;
 pub use scaling::{Column, Curve, CurveKind, RowScaling, Scaling, ViewScaling};
 pub use scratch::Scratch;
 pub use space::Space;
+pub use sparse::{Indices, Sparse, Values};
 pub use statistics::{ColumnStatistics, Statistics};
+pub use storage::{Contents, Storage};
 pub use table::{Shape, Table};
 pub use view::View;

@@ -3,8 +3,9 @@
 use std::cell::Cell;
 use std::ops::Range;
 
+use super::cells::CellFiller;
 use super::rows::panel_rows;
-use super::{Diagnostics, Filler, Rows, Scratch, Work};
+use super::{Cells, Diagnostics, Filler, Rows, Scratch, Work};
 use crate::error::Result;
 use crate::runtime::{Runtime, even_ranges};
 use crate::simd::{Ahead, Level, Line, Real};
@@ -19,6 +20,10 @@ pub struct Tile<'a, F> {
     /// Lines from one panel to the next.
     pub stride: usize,
     pub lines: &'a [Line<F>],
+    /// Sparse rows come as these, and then there are no `lines`.
+    pub cells: Option<&'a Cells<F>>,
+    /// Each row's levels, if its categories are not among the features.
+    pub levels: Option<&'a Cells<F>>,
     /// One line per panel, in units of [`super::Table::weight_unit`].
     pub weights: &'a [Line<F>],
     /// Prefetches the next tile.
@@ -41,6 +46,7 @@ impl<F> Tile<'_, F> {
 pub struct Reader<'r, 'a, F> {
     rows: &'r Rows<'a>,
     supply: Supply<'r, 'a, F>,
+    levels: Cells<F>,
     weights: Scratch<F>,
     check_every: usize,
     ticks: usize,
@@ -49,12 +55,16 @@ pub struct Reader<'r, 'a, F> {
 enum Supply<'r, 'a, F> {
     Packed(&'r [Line<F>]),
     Filled(Filler<'r, 'a, F>, Scratch<F>),
+    Cells(CellFiller<'r, 'a>, Cells<F>),
 }
 
 impl<'r, 'a, F: Real> Reader<'r, 'a, F> {
     pub fn new(rows: &'r Rows<'a>, work: Work, level: Level) -> Result<Self> {
         let panels = rows.tile_panels(work).min(rows.table.shape.rows.div_ceil(F::ROWS));
         let supply = match rows.packed() {
+            _ if rows.are_cells(work) => {
+                Supply::Cells(CellFiller::new(rows, level), Cells::default())
+            }
             Some(packed) => Supply::Packed(packed),
             None => Supply::Filled(
                 Filler::for_panels(rows, level)?,
@@ -66,7 +76,7 @@ impl<'r, 'a, F: Real> Reader<'r, 'a, F> {
         let check_every = CHECK_COST.div_ceil(cost.saturating_mul(panels * F::ROWS).max(1));
         let mut weights = Scratch::new(panels)?;
         weights.fill(Line::filled(1.0));
-        Ok(Self { rows, supply, weights, check_every, ticks: work.ticks })
+        Ok(Self { rows, supply, levels: Cells::default(), weights, check_every, ticks: work.ticks })
     }
 
     /// The most panels that a tile will have.
@@ -96,13 +106,25 @@ impl<'r, 'a, F: Real> Reader<'r, 'a, F> {
                 panel_rows::<F>(rows.clone()).zip(&mut *weights).enumerate()
             {
                 match &mut self.supply {
-                    Supply::Packed(_) => _ = self.rows.table.gather_weights(rows, weights),
+                    Supply::Packed(_) | Supply::Cells(..) => {
+                        _ = self.rows.table.gather_weights(rows, weights)
+                    }
                     Supply::Filled(filler, lines) => {
                         let panel = &mut lines[index * stride..];
                         filler.panel(rows, panel, weights, diagnostics.as_deref_mut());
                     }
                 }
             }
+            if let Supply::Cells(filler, cells) = &mut self.supply {
+                cells.clear();
+                rows.clone()
+                    .for_each(|row| filler.push_row(row, cells, diagnostics.as_deref_mut()));
+            }
+            let levels = self.rows.table.codes().map(|codes| {
+                self.levels.clear();
+                rows.clone().for_each(|row| codes.push_row(row, &mut self.levels));
+                &self.levels
+            });
             let (count, ticks) = (tile.len() * stride, tile.len() * self.ticks);
             let (lines, ahead) = match &self.supply {
                 Supply::Packed(lines) => {
@@ -113,8 +135,19 @@ impl<'r, 'a, F: Real> Reader<'r, 'a, F> {
                     let later = self.rows.table.memory(rows.end..rows.end + rows.len());
                     (&lines[..count], Ahead::over(later, ticks))
                 }
+                Supply::Cells(..) => (&[][..], Ahead::IDLE),
             };
-            visitor(&Tile { rows, width, stride, lines, weights, ahead: ahead.into() });
+            let cells = if let Supply::Cells(_, cells) = &self.supply { Some(cells) } else { None };
+            visitor(&Tile {
+                rows,
+                width,
+                stride,
+                lines,
+                cells,
+                levels,
+                weights,
+                ahead: ahead.into(),
+            });
         }
         Ok(())
     }

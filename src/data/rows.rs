@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::{Filler, Lines, Scaler, Scaling, Table};
+use super::{Filler, Lines, Scaler, Scaling, Storage, Table};
 use crate::error::Result;
 use crate::runtime::{Runtime, chunks, even_ranges};
 use crate::simd::{Line, Real};
@@ -15,6 +15,8 @@ pub const MAX_PANELS: usize = 8;
 const MAX_TILE_LINES: usize = 1 << 12;
 const MAX_SINGLE_ROWS: usize = 3;
 const MIN_SINGLE_WIDTH: usize = 128;
+/// A stored cell takes about as long as this many cells of a dense tile.
+const CELL_COST: usize = 8;
 
 /// A table as the kernels see it.
 pub struct Rows<'a> {
@@ -35,6 +37,10 @@ pub struct Work {
     pub min_panels: usize,
     /// How often it ticks [`super::Tile::ahead`] for a panel.
     pub ticks: usize,
+    /// Sums that each chunk sets up and merges.
+    pub sums: usize,
+    /// Whether it can work on [`super::Tile::cells`].
+    pub takes_cells: bool,
 }
 
 impl<'a> Rows<'a> {
@@ -43,7 +49,8 @@ impl<'a> Rows<'a> {
         Self::sharing(table, Scaler::new(scaling).into())
     }
 
-    pub fn sharing(table: Table<'a>, scaler: Arc<Scaler>) -> Self {
+    pub fn sharing(mut table: Table<'a>, scaler: Arc<Scaler>) -> Self {
+        table.has_indicators = scaler.has_indicators();
         assert_eq!(table.width(), scaler.columns.len(), "a scaling for every column");
         Self { table, scaler, copy_limit: 0, packed: OnceLock::new() }
     }
@@ -64,6 +71,10 @@ impl<'a> Rows<'a> {
         &self.scaler
     }
 
+    pub fn shared_scaler(&self) -> Arc<Scaler> {
+        self.scaler.clone()
+    }
+
     pub fn set_scaling(&mut self, scaling: Scaling) {
         *self = Self { copy_limit: self.copy_limit, ..Self::new(self.table.clone(), scaling) };
     }
@@ -71,6 +82,39 @@ impl<'a> Rows<'a> {
     /// Features in the kernels' space.
     pub fn width(&self) -> usize {
         self.scaler.width()
+    }
+
+    /// Whether the rows are sparse, and their scaling lets a kernel's `work` skip the zeros.
+    pub fn are_cells(&self, work: Work) -> bool {
+        work.takes_cells
+            && self
+                .stored_cells()
+                .is_some_and(|cells| CELL_COST.saturating_mul(cells) <= self.dense_cells())
+    }
+
+    fn dense_cells(&self) -> usize {
+        self.table.shape.rows.saturating_mul(self.table.width())
+    }
+
+    /// How many cells the scaled rows have, if a view is sparse and they can be read as cells.
+    pub fn stored_cells(&self) -> Option<usize> {
+        let (storages, scaler) = (self.table.storages(), &self.scaler);
+        if !self.table.shape.contents.iter().any(|contents| contents.is_sparse)
+            || scaler.is_fenced
+            || scaler.features.axes().is_some()
+        {
+            return None;
+        }
+        let views =
+            storages.iter().zip(&self.table.shape.widths).zip(&scaler.baselines().skips_zeros);
+        let cells = |((storage, &width), &skips_zeros): ((&Storage, &usize), &bool)| match storage {
+            Storage::Sparse(sparse) if skips_zeros => {
+                (!(scaler.missing && sparse.has_missing)).then(|| sparse.stored())
+            }
+            Storage::Coded(_, codes) if codes.has_missing => None,
+            _ => (!scaler.missing).then(|| width.saturating_mul(self.table.shape.rows)),
+        };
+        views.map(cells).sum()
     }
 
     /// Whether the rows are so few that a panel would be mostly padding, and going row by row is
@@ -98,13 +142,19 @@ impl<'a> Rows<'a> {
         let tiles = panels.div_ceil(MAX_PANELS).max(2);
         let projecting = self.scaler.features.axes().filter(|_| self.packed.get().is_none());
         let cost = work.cost + projecting.map_or(0, |axes| axes.len());
-        let count = chunks(panels, cost.saturating_mul(F::ROWS)).len().min(tiles);
+        let mut count = chunks(panels, cost.saturating_mul(F::ROWS)).len().min(tiles);
+        if let Some(cells) = self.stored_cells().filter(|_| self.are_cells(work)) {
+            count = chunks(cells, 4 * CELL_COST).len().min((cells / work.sums.max(1) / 4).max(2));
+        }
         // A few chunks should share out evenly among 2, 4 or 8 threads.
         let count = if count < 8 { count.next_power_of_two() } else { count };
         even_ranges(panels, count).map(move |p| p.start * F::ROWS..rows.min(p.end * F::ROWS))
     }
 
     pub(super) fn tile_panels(&self, work: Work) -> usize {
+        if self.are_cells(work) {
+            return MAX_PANELS;
+        }
         let cached = MAX_TILE_LINES / (self.stride() + work.scratch);
         cached.max(work.min_panels).clamp(1, MAX_PANELS)
     }
@@ -116,7 +166,10 @@ impl<'a> Rows<'a> {
     /// Fills the packed copy, if one is allowed, so that later passes skip gathering and scaling.
     pub fn pack<F: Real>(&self, runtime: &Runtime) -> Result<()> {
         let count = self.table.shape.rows.div_ceil(F::ROWS).saturating_mul(self.stride());
-        if self.packed.get().is_some() || count > self.copy_limit / size_of::<Line<F>>() {
+        if self.packed.get().is_some()
+            || count > self.copy_limit / size_of::<Line<F>>()
+            || self.are_cells(Work { takes_cells: true, ..Work::default() })
+        {
             return Ok(());
         }
         let mut packed = Lines::new(count)?;

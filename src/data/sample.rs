@@ -5,7 +5,8 @@ use std::ops::Range;
 use ndarray::{Array2, Axis};
 use serde::{Deserialize, Serialize};
 
-use super::{Diagnostics, Filler, Rows, zeros};
+use super::cells::CellFiller;
+use super::{CellSample, Cells, Diagnostics, Filler, Rows, zeros};
 use crate::error::Result;
 use crate::runtime::{Runtime, chunks, even_ranges};
 
@@ -74,8 +75,42 @@ impl Sample {
 
 impl Rows<'_> {
     pub fn draw(&self, draw: &Draw, runtime: &Runtime) -> Result<Sample> {
+        let (rows, weights) = self.drawn(draw);
+        Ok(Sample { weights, ..self.pick(rows, runtime)? })
+    }
+
+    /// The scaling has no fences, and the rows have no missing values.
+    pub fn draw_cells(&self, draw: &Draw, runtime: &Runtime) -> Result<CellSample> {
+        let (rows, weights) = self.drawn(draw);
+        Ok(CellSample { cells: self.copy_cells(&rows, None, runtime)?, weights })
+    }
+
+    pub fn copy_cells(
+        &self,
+        rows: &[usize],
+        mut diagnostics: Option<&mut Diagnostics>,
+        runtime: &Runtime,
+    ) -> Result<Cells<f64>> {
+        let (mut all, inspects) = (Cells::default(), diagnostics.is_some());
+        let copy = |filler: &mut CellFiller, slots: Range<usize>| {
+            let (mut cells, mut found) = (Cells::default(), inspects.then(Diagnostics::default));
+            rows[slots].iter().for_each(|&row| filler.push_row(row, &mut cells, found.as_mut()));
+            Ok((cells, found))
+        };
+        let filler = || Ok(CellFiller::new(self, runtime.level));
+        runtime.fold(chunks(rows.len(), 1 << 12), filler, copy, |(cells, found)| {
+            all.append(&cells);
+            diagnostics.iter_mut().zip(found).for_each(|(all, found)| all.merge(found));
+        })?;
+        Ok(all)
+    }
+
+    /// The rows, and their weights in the sample.
+    fn drawn(&self, draw: &Draw) -> (Vec<usize>, Vec<f64>) {
         let present = (0..self.table.shape.rows).filter(|&row| self.table.weight_of(row) > 0.0);
-        let Draw::At(positions) = draw else { return self.pick(present.collect(), runtime) };
+        let Draw::At(positions) = draw else {
+            return present.map(|row| (row, self.table.weight_of(row))).unzip();
+        };
         let hits: Vec<usize> = if self.table.weights().is_none() {
             let last = self.table.shape.rows.checked_sub(1);
             positions.iter().filter_map(|&position| Some(last?.min(position as usize))).collect()
@@ -91,8 +126,7 @@ impl Rows<'_> {
             };
             positions.iter().filter_map(row_at).collect()
         };
-        let (rows, weights) = hits.chunk_by(|a, b| a == b).map(|h| (h[0], h.len() as f64)).unzip();
-        Ok(Sample { weights, ..self.pick(rows, runtime)? })
+        hits.chunk_by(|a, b| a == b).map(|h| (h[0], h.len() as f64)).unzip()
     }
 
     /// The given rows, with their own weights.

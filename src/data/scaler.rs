@@ -1,9 +1,10 @@
 //! Applies a [`Scaling`] to a panel, or to one row.
 
 use std::ops::{Deref, Range};
+use std::sync::OnceLock;
 
 use super::coefficients::{Coefficients, LaneColumns};
-use super::{Projection, RowScaling, Scaling};
+use super::{Baselines, Projection, RowScaling, Scaling};
 use crate::simd::{Lanes, Level, Line, PerFloat, Real, steps, with_simd};
 
 /// A row may have one slip, or one in this many of its cells.
@@ -15,10 +16,11 @@ const CELLS_PER_SLIP: usize = 4;
 pub struct Scaler {
     scaling: Scaling,
     live: Vec<usize>,
-    row_scalings: Vec<(Range<usize>, RowScaling)>,
+    pub(super) row_scalings: Vec<(Range<usize>, RowScaling)>,
     pub(super) is_fenced: bool,
     coefficients: PerFloat,
     projection: PerFloat,
+    baselines: OnceLock<Baselines>,
 }
 
 impl Deref for Scaler {
@@ -34,8 +36,9 @@ impl Scaler {
         let views = scaling.input_ranges().into_iter().zip(&scaling.views);
         let row_scalings = views.filter_map(|(range, view)| Some((range, view.rows?))).collect();
         let live = scaling.live_columns().collect();
-        let (is_fenced, (coefficients, projection)) = (scaling.is_fenced(), Default::default());
-        Self { scaling, live, row_scalings, is_fenced, coefficients, projection }
+        let (is_fenced, (coefficients, projection, baselines)) =
+            (scaling.is_fenced(), Default::default());
+        Self { scaling, live, row_scalings, is_fenced, coefficients, projection, baselines }
     }
 
     /// Features in the kernels' space.
@@ -50,7 +53,11 @@ impl Scaler {
 
     /// Whether a tile may hold NaN.
     pub fn may_have_missing(&self) -> bool {
-        self.missing || self.is_fenced
+        self.missing || self.is_fenced || self.has_indicators()
+    }
+
+    pub fn baselines(&self) -> &Baselines {
+        self.baselines.get_or_init(|| Baselines::of(self))
     }
 
     pub(super) fn projection<F: Real>(&self) -> Option<&Projection<F>> {
@@ -61,7 +68,7 @@ impl Scaler {
     /// Whether `outlying` cells of a row are slips, given a way to count the row's missing values.
     /// Many make it a far row instead.
     pub(super) fn are_slips(&self, outlying: usize, is_missing: impl Fn(usize) -> bool) -> bool {
-        let seen = self.live.iter().filter(|&&column| !is_missing(column)).count();
+        let seen = self.live.iter().filter(|&&k| !is_missing(k) && !self.is_indicator(k)).count();
         outlying < seen && outlying <= (seen / CELLS_PER_SLIP).max(1)
     }
 
@@ -91,7 +98,13 @@ impl<F: Real> Typed<'_, F> {
                 }
             }
         });
-        suspects
+        self.numbers_among(suspects)
+    }
+
+    /// A category's missing value is passed over without a word.
+    fn numbers_among(&self, mut columns: Vec<usize>) -> Vec<usize> {
+        columns.retain(|&column| !self.scaler.is_indicator(column));
+        columns
     }
 
     pub fn suspects_in_row(&self, row: &[F], missing: bool) -> Vec<usize> {
@@ -105,7 +118,7 @@ impl<F: Real> Typed<'_, F> {
                 }
             }
         });
-        suspects
+        self.numbers_among(suspects)
     }
 
     /// Scales in place, and moves the live columns to the front. Rows whose weight in `absent` is
@@ -113,7 +126,7 @@ impl<F: Real> Typed<'_, F> {
     pub fn scale_panel(&self, panel: &mut [Line<F>], absent: Option<&Line<F>>) {
         let Self { scaler, coefficients, level } = *self;
         for (columns, kind) in &scaler.row_scalings {
-            kind.scale_panel(level, &mut panel[columns.clone()]);
+            kind.scale_panel(level, &mut panel[columns.clone()], &scaler.columns[columns.clone()]);
         }
         if coefficients.change_nothing() && absent.is_none() {
             return;
@@ -134,7 +147,8 @@ impl<F: Real> Typed<'_, F> {
     pub fn scale_row(&self, row: &mut [F]) {
         let Self { scaler, coefficients, level } = *self;
         for (columns, kind) in &scaler.row_scalings {
-            kind.scale_row(level, &mut row[columns.clone()]);
+            let idfs = scaler.columns[columns.clone()].iter().map(|column| column.idf);
+            kind.scale_row(level, &mut row[columns.clone()], idfs);
         }
         with_simd!(level, simd => for first in (0..row.len()).step_by(F::ROWS / steps(simd)) {
             let x = Lanes::from_slice(simd, &row[first..]);

@@ -9,7 +9,7 @@ use std::ops::Range;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use super::FeatureMap;
+use super::{FeatureMap, Shape};
 
 /// The squares of scaled values up to this stay within `f32`, even over a small variance.
 const MAX_SCALED: f64 = 1e9;
@@ -18,11 +18,15 @@ const MAX_SCALED: f64 = 1e9;
 pub enum RowScaling {
     UnitLength,
     ZScore,
+    /// `log1p`, times the column's [`Column::idf`], and then unit length.
+    Counts,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct ViewScaling {
     pub width: usize,
+    /// How many of its last columns are the levels of categories.
+    pub indicators: usize,
     pub rows: Option<RowScaling>,
 }
 
@@ -42,6 +46,8 @@ pub struct Curve {
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Column {
+    /// The inverse document frequency, for [`RowScaling::Counts`].
+    pub idf: f64,
     /// A value outside these is outlying. If few of its row's are, it is a slip, and counts as a
     /// missing value.
     pub fences: [f64; 2],
@@ -68,6 +74,7 @@ impl Curve {
 
 impl Column {
     pub const UNCHANGED: Self = Self {
+        idf: 1.0,
         fences: [f64::NEG_INFINITY, f64::INFINITY],
         low: f64::NEG_INFINITY,
         high: f64::INFINITY,
@@ -94,7 +101,8 @@ impl Column {
 
     /// Takes every value as it comes.
     pub fn unbounded(self) -> Self {
-        Self { curve: self.curve, origin: self.origin, unit: self.unit, ..Self::UNCHANGED }
+        let Self { fences, low, high, .. } = Self::UNCHANGED;
+        Self { fences, low, high, ..self }
     }
 
     /// Values must lie above this, unless clipping puts them there.
@@ -139,10 +147,51 @@ pub struct Scaling {
 
 impl Scaling {
     pub fn unchanged(widths: impl IntoIterator<Item = usize>) -> Self {
-        let views: Vec<_> =
-            widths.into_iter().map(|width| ViewScaling { width, rows: None }).collect();
+        let views: Vec<_> = widths
+            .into_iter()
+            .map(|width| ViewScaling { width, indicators: 0, rows: None })
+            .collect();
         let columns = vec![Column::UNCHANGED; views.iter().map(|view| view.width).sum()];
         Self { views, columns, magnitude: 1.0, missing: false, features: FeatureMap::Columns }
+    }
+
+    /// Leaves a source as it is, and reads its categories as indicator columns.
+    pub fn of(shape: &Shape) -> Self {
+        let mut scaling = Self::unchanged(shape.widths.iter().copied());
+        for (view, contents) in scaling.views.iter_mut().zip(&shape.contents) {
+            view.indicators = contents.indicators();
+        }
+        scaling
+    }
+
+    /// Whether a source of this `shape` has the columns that are scaled.
+    pub fn fits(&self, shape: &Shape) -> bool {
+        let columns =
+            shape.widths.iter().zip(&shape.contents).map(|(&width, x)| (width, x.indicators()));
+        self.views.iter().map(|view| (view.width, view.indicators)).eq(columns)
+    }
+
+    pub fn has_indicators(&self) -> bool {
+        self.views.iter().any(|view| view.indicators > 0)
+    }
+
+    pub fn is_indicator(&self, mut column: usize) -> bool {
+        for view in &self.views {
+            if column < view.width {
+                return column + view.indicators >= view.width;
+            }
+            column -= view.width;
+        }
+        false
+    }
+
+    /// The map of a single view's numbers, for a model that reads the categories' codes.
+    pub fn without_indicators(&self) -> Self {
+        let (mut numbers, view) = (self.clone(), self.views[0]);
+        numbers.views[0] =
+            ViewScaling { width: view.width - view.indicators, indicators: 0, ..view };
+        numbers.columns.truncate(numbers.views[0].width);
+        numbers
     }
 
     /// Each view's columns in the input.
@@ -178,7 +227,7 @@ impl Scaling {
 
     /// The map of some columns as one view, if [`Self::is_columnwise`].
     pub(super) fn strip(&self, columns: Range<usize>) -> Self {
-        let views = vec![ViewScaling { width: columns.len(), rows: None }];
+        let views = vec![ViewScaling { width: columns.len(), indicators: 0, rows: None }];
         Self {
             views,
             columns: self.columns[columns].to_vec(),

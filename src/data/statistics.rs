@@ -15,6 +15,8 @@ const STRIP: usize = 256;
 pub struct ColumnStatistics {
     /// The weight of the rows that have a value here.
     pub weight: f64,
+    /// That of the rows whose value is not 0.
+    pub nonzero: f64,
     pub mean: f64,
     /// The standard deviation; the variance could overflow.
     pub deviation: f64,
@@ -34,6 +36,7 @@ pub struct Statistics {
 impl ColumnStatistics {
     const EMPTY: Self = Self {
         weight: 0.0,
+        nonzero: 0.0,
         mean: 0.0,
         deviation: 0.0,
         low: f64::INFINITY,
@@ -45,8 +48,13 @@ impl ColumnStatistics {
         (self.high - self.low).min(f64::MAX)
     }
 
+    fn of_value(value: f64, weight: f64) -> Self {
+        let nonzero = if value == 0.0 { 0.0 } else { weight };
+        Self { weight, nonzero, mean: value, deviation: 0.0, low: value, high: value }
+    }
+
     #[inline]
-    fn add(&mut self, Self { weight, mean, deviation, low, high }: Self) {
+    fn add(&mut self, Self { weight, nonzero, mean, deviation, low, high }: Self) {
         (self.low, self.high) = (self.low.min(low), self.high.max(high));
         if self.weight == 0.0 {
             (self.mean, self.deviation) = (mean, deviation);
@@ -59,7 +67,7 @@ impl ColumnStatistics {
             self.deviation = (within + 4.0 * share * (1.0 - share) * half * half).sqrt() * unit;
             self.mean = self.mean + share * half_gap + share * half_gap;
         }
-        self.weight += weight;
+        (self.weight, self.nonzero) = (self.weight + weight, self.nonzero + nonzero);
     }
 }
 
@@ -96,12 +104,16 @@ impl Statistics {
         }
         self.weight += weight.sum() * weight_unit;
         self.present += present.sum() as usize;
+        if tile.cells.is_some() {
+            return;
+        }
         for (k, column) in self.columns.iter_mut().enumerate() {
             let (low, high) = extremes(simd, tile, k);
             if low <= high {
-                let [weight, mean, deviation] = moments(simd, tile, k, low, high);
+                let [weight, nonzero, mean, deviation] = moments(simd, tile, k, low, high);
                 column.add(ColumnStatistics {
                     weight: weight * weight_unit,
+                    nonzero: nonzero * weight_unit,
                     mean,
                     deviation,
                     low,
@@ -129,13 +141,13 @@ fn extremes<S: Simd, F: Real>(simd: S, tile: &Tile<F>, k: usize) -> (f64, f64) {
     (least.least(), greatest.greatest())
 }
 
-/// Weight, mean and deviation of a tile's column, summed within its own range for accuracy.
+/// Weight, nonzero weight, mean and deviation of a tile's column, summed within its own range for accuracy.
 #[inline(always)]
-fn moments<S: Simd, F: Real>(simd: S, tile: &Tile<F>, k: usize, low: f64, high: f64) -> [f64; 3] {
+fn moments<S: Simd, F: Real>(simd: S, tile: &Tile<F>, k: usize, low: f64, high: f64) -> [f64; 4] {
     let middle: f64 = F::of(low + (high / 2.0 - low / 2.0)).into();
     let unit = power_of_two_below::<F>(high / 2.0 - low / 2.0);
     let zero = Lanes::<S, F>::of(simd, 0.0);
-    let (mut total, mut sum, mut squares) = (zero, zero, zero);
+    let (mut total, mut nonzero, mut sum, mut squares) = (zero, zero, zero, zero);
     let mut ahead = tile.ahead.get();
     for (panel, weights) in tile.weights.iter().enumerate() {
         ahead.tick(2);
@@ -143,6 +155,7 @@ fn moments<S: Simd, F: Real>(simd: S, tile: &Tile<F>, k: usize, low: f64, high: 
         for step in 0..Lanes::<S, F>::STEPS {
             let x = Lanes::load(simd, &tile.panel(panel)[k], step);
             let weight = (!x.is_nan()).keep(Lanes::load(simd, weights, step));
+            nonzero += (!x.eq(zero)).keep(weight);
             let x = zero.lt(weight).keep((x - x.like(middle)) * x.like(unit.recip()));
             (total, sum) = (total + weight, weight.mul_add(x, sum));
             squares = (weight * x).mul_add(x, squares);
@@ -151,14 +164,62 @@ fn moments<S: Simd, F: Real>(simd: S, tile: &Tile<F>, k: usize, low: f64, high: 
     tile.ahead.set(ahead);
     let total = total.sum();
     let mean = sum.sum() / total;
-    [total, middle + mean * unit, (squares.sum() / total - mean * mean).max(0.0).sqrt() * unit]
+    [
+        total,
+        nonzero.sum(),
+        middle + mean * unit,
+        (squares.sum() / total - mean * mean).max(0.0).sqrt() * unit,
+    ]
+}
+
+/// Adds up sparse rows: their cells one by one, and in the end each column's zeros at once.
+struct StoredCells<'r, 'a> {
+    rows: &'r Rows<'a>,
+    /// For each column, the rows with a cell, and the weight of those in which it is not finite.
+    tallies: Vec<(usize, f64)>,
+}
+
+impl<'r, 'a> StoredCells<'r, 'a> {
+    fn new(rows: &'r Rows<'a>) -> Self {
+        Self { rows, tallies: vec![(0, 0.0); rows.width()] }
+    }
+
+    fn add<F: Real>(&mut self, tile: &Tile<F>, part: &mut Statistics) {
+        let (cells, baselines) =
+            (tile.cells.expect("sparse"), &self.rows.scaler().baselines().values);
+        for (index, row) in tile.rows.clone().enumerate() {
+            let ((features, values), weight) = (cells.row(index), self.rows.table.weight_of(row));
+            for (k, &shift) in features.iter().map(|&k| k as usize).zip(values) {
+                self.tallies[k].0 += 1;
+                match baselines[k] + shift.into() {
+                    x if x.is_finite() => {
+                        part.columns[k].add(ColumnStatistics::of_value(x, weight))
+                    }
+                    _ => self.tallies[k].1 += weight,
+                }
+            }
+        }
+    }
+
+    fn add_zeros(&self, part: &mut Statistics) {
+        let columns = part.columns.iter_mut().zip(&self.rows.scaler().baselines().values);
+        for ((column, &baseline), &(rows, unusable)) in columns.zip(&self.tallies) {
+            if rows < part.present {
+                let weight = (part.weight - column.weight - unusable).max(f64::MIN_POSITIVE);
+                column.add(ColumnStatistics::of_value(baseline, weight));
+            }
+        }
+    }
 }
 
 impl Rows<'_> {
     /// Statistics of the scaled features.
     pub fn statistics_in<F: Real>(&self, runtime: &Runtime) -> Result<Statistics> {
         // With few rows, only the columns can be shared out.
-        if self.width() < self.table.shape.rows.max(2 * STRIP) || !self.scaler().is_columnwise() {
+        if self.width() < self.table.shape.rows.max(2 * STRIP)
+            || !self.scaler().is_columnwise()
+            || self.table.views().len() < self.table.shape.widths.len()
+        {
             return self.statistics_by_rows::<F>(runtime);
         }
         let of_strip = |(): &mut (), table: Table| {
@@ -174,15 +235,23 @@ impl Rows<'_> {
     fn statistics_by_rows<F: Real>(&self, runtime: &Runtime) -> Result<Statistics> {
         // Every chunk must first find each column's extremes, so it needs many rows however wide.
         let cost = 32 * self.width();
-        let work =
-            Work { cost: cost.min(WIDE_ROW_COST), ticks: 4 * self.width(), ..Work::default() };
+        let work = Work {
+            cost: cost.min(WIDE_ROW_COST),
+            ticks: 4 * self.width(),
+            sums: 8 * self.width(),
+            takes_cells: true,
+            ..Work::default()
+        };
         let weight_unit = self.table.weight_unit();
         let of_chunk = |reader: &mut Reader<F>, chunk| {
             let mut part = Statistics::empty(self.width());
             let mut diagnostics = Diagnostics::default();
+            let mut stored = self.are_cells(work).then(|| StoredCells::new(self));
             reader.visit(chunk, runtime, Some(&mut diagnostics), |tile| {
                 with_simd!(runtime.level, simd => part.add(simd, tile, weight_unit));
+                stored.iter_mut().for_each(|stored| stored.add(tile, &mut part));
             })?;
+            stored.iter().for_each(|stored| stored.add_zeros(&mut part));
             Ok(Statistics { diagnostics, ..part })
         };
         let mut total = Statistics::empty(self.width());

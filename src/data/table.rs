@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::View;
+use super::{Codes, Contents, Storage, View};
 use crate::error::{Error, Result};
 use crate::runtime::even_ranges;
 use crate::simd::{Level, Line, Real, power_of_two_below};
@@ -13,15 +13,24 @@ use crate::simd::{Level, Line, Real, power_of_two_below};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Shape {
     pub rows: usize,
-    /// Each view's columns.
+    /// Each view's columns, with the indicators of its categories.
     pub widths: Vec<usize>,
+    pub contents: Vec<Contents>,
     /// Whether every view is `f32`, so that the kernels run in it.
     pub single_precision: bool,
 }
 
+impl Shape {
+    pub fn has_missing_codes(&self) -> bool {
+        self.contents.iter().any(|contents| contents.has_missing_codes)
+    }
+}
+
 #[derive(Clone)]
 pub struct Table<'a> {
-    views: Vec<View<'a>>,
+    storages: Vec<Storage<'a>>,
+    /// Whether categories are read as indicator columns, or only as [`Self::codes`].
+    pub(super) has_indicators: bool,
     weights: Option<&'a [f64]>,
     /// Kernels see weights divided by this, which keeps them within the range of `f32`.
     weight_unit: f64,
@@ -32,18 +41,27 @@ pub struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    pub fn new(views: Vec<View<'a>>) -> Result<Self> {
-        let (rows, widths): (Vec<_>, _) = views.iter().map(View::dim).unzip();
+    pub fn new(storages: Vec<Storage<'a>>) -> Result<Self> {
+        let (rows, mut widths): (Vec<_>, Vec<_>) = storages.iter().map(Storage::dim).unzip();
         if rows.is_empty() || rows.iter().any(|&count| count != rows[0]) {
             return Err(Error::Value(format!("views need equal row counts, got {rows:?}")));
         }
-        let single_precision = views.iter().all(View::is_single_precision);
-        let shape = Shape { rows: rows[0], widths, single_precision };
-        Ok(Self { views, weights: None, weight_unit: 1.0, first_row: 0, first_column: 0, shape })
+        let contents: Vec<_> = storages.iter().map(Storage::contents).collect();
+        widths.iter_mut().zip(&contents).for_each(|(width, own)| *width += own.indicators());
+        let single_precision = storages.iter().all(Storage::is_single_precision);
+        Ok(Self {
+            shape: Shape { rows: rows[0], widths, contents, single_precision },
+            storages,
+            has_indicators: true,
+            weights: None,
+            weight_unit: 1.0,
+            first_row: 0,
+            first_column: 0,
+        })
     }
 
     /// A table of one view.
-    pub fn of(view: impl Into<View<'a>>) -> Self {
+    pub fn of(view: impl Into<Storage<'a>>) -> Self {
         Self::new(vec![view.into()]).expect("one view has one row count")
     }
 
@@ -67,16 +85,39 @@ impl<'a> Table<'a> {
         Ok(Self { weights, weight_unit, ..self })
     }
 
-    pub fn views(&self) -> &[View<'a>] {
-        &self.views
+    pub(super) fn storages(&self) -> &[Storage<'a>] {
+        &self.storages
+    }
+
+    /// Those that are plain arrays.
+    pub fn views(&self) -> Vec<View<'a>> {
+        let view = |storage: &Storage<'a>| match *storage {
+            Storage::Dense(view) => Some(view),
+            _ => None,
+        };
+        self.storages.iter().filter_map(view).collect()
+    }
+
+    /// The categories, if they are not read as indicator columns.
+    pub fn codes(&self) -> Option<Codes<'a>> {
+        match self.storages[..] {
+            [Storage::Coded(_, codes)] if !self.has_indicators => Some(codes),
+            _ => None,
+        }
+    }
+
+    /// Each view's columns, as they are read.
+    fn widths(&self) -> impl Iterator<Item = usize> {
+        let widths = self.storages.iter().zip(&self.shape.widths);
+        widths.map(|(storage, &all)| if self.has_indicators { all } else { storage.dim().1 })
     }
 
     pub fn width(&self) -> usize {
-        self.shape.widths.iter().sum()
+        self.widths().sum()
     }
 
     pub fn bytes(&self) -> usize {
-        self.views.iter().map(View::bytes).fold(0, usize::saturating_add)
+        self.storages.iter().map(Storage::bytes).fold(0, usize::saturating_add)
     }
 
     pub fn weights(&self) -> Option<&'a [f64]> {
@@ -91,15 +132,16 @@ impl<'a> Table<'a> {
         self.weight_unit
     }
 
-    /// Tables of at most `width` neighbouring columns.
+    /// Tables of at most `width` neighbouring columns, if every view is a plain array.
     pub(super) fn strips(&self, width: usize) -> Vec<Self> {
         let mut first_column = self.first_column;
         let mut strips = Vec::new();
-        for (view, &columns) in self.views.iter().zip(&self.shape.widths) {
+        for (view, &columns) in self.views().iter().zip(&self.shape.widths) {
             for columns in even_ranges(columns, columns.div_ceil(width)) {
-                let shape = Shape { widths: vec![columns.len()], ..self.shape };
-                let views = vec![view.strip(columns.clone())];
-                strips.push(Self { views, shape, first_column, ..*self });
+                let (widths, contents) = (vec![columns.len()], vec![Contents::default()]);
+                let shape = Shape { widths, contents, ..self.shape };
+                let storages = vec![view.strip(columns.clone()).into()];
+                strips.push(Self { storages, shape, first_column, ..*self });
                 first_column += columns.len();
             }
         }
@@ -108,7 +150,7 @@ impl<'a> Table<'a> {
 
     /// The bytes of `rows`, cut at the table's end; empty unless they are contiguous.
     pub(super) fn memory(&self, rows: Range<usize>) -> &'a [u8] {
-        let [view] = self.views[..] else { return &[] };
+        let [Storage::Dense(view)] = self.storages[..] else { return &[] };
         let bytes = view.memory();
         let row = bytes.len() / self.shape.rows;
         &bytes[(rows.start * row).min(bytes.len())..(rows.end * row).min(bytes.len())]
@@ -122,14 +164,14 @@ impl<'a> Table<'a> {
         staging: &mut Vec<F>,
         mut panel: &mut [Line<F>],
     ) {
-        for (view, &width) in self.views.iter().zip(&self.shape.widths) {
+        for (view, width) in self.storages.iter().zip(self.widths()) {
             let lines = panel.split_off_mut(..width).expect("a line for every column");
             view.gather(level, rows.clone(), staging, lines);
         }
     }
 
     pub(super) fn read_row<F: Real>(&self, row: usize, mut out: &mut [F]) {
-        for (view, &width) in self.views.iter().zip(&self.shape.widths) {
+        for (view, width) in self.storages.iter().zip(self.widths()) {
             view.read_row(row, out.split_off_mut(..width).expect("a cell for every column"));
         }
     }

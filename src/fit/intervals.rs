@@ -17,7 +17,7 @@ pub fn of(model: &Model) -> Option<Model> {
     else {
         return None;
     };
-    if model.centers.ncols() != 1 {
+    if model.centers.ncols() != 1 || model.level_costs().is_some() {
         return None;
     }
     let (centers, precisions, exponent) =

@@ -40,11 +40,12 @@ pub const SCALE: Keyword<Choices<Scale>> = Keyword {
             ("log", Scale::Log),
             ("row-l2", Scale::Rows(RowScaling::UnitLength)),
             ("row-zscore", Scale::Rows(RowScaling::ZScore)),
+            ("counts", Scale::Rows(RowScaling::Counts)),
         ],
         " or None",
     ),
     help: "\"log\" is log1p, then min-max. \"row-l2\" suits embeddings, and \"row-zscore\" time \
-           courses.",
+           courses. \"counts\" is TF-IDF, which sparse counts get anyway.",
 };
 
 pub const INIT: Keyword<Choices<Init>> = Keyword {
@@ -70,6 +71,21 @@ pub const VIEWPOINTS: Keyword<Choices<Viewpoint>> = Keyword {
     range: Choices(&[("density", Viewpoint::Density)], ", \"auto\", None or an array of centres"),
     help: "Up to c known centres in the input's units, with NaN for a free coordinate. \
            \"density\" pins one centre on the highest density peak.",
+};
+
+pub const IGNORE: Keyword<Described> = Keyword {
+    name: "ignore",
+    default: Literal::Off,
+    range: Described("names of columns"),
+    help: "Columns to leave out, such as an identifier or an outcome. New rows may have them or \
+           not.",
+};
+
+pub const FEATURE_NAMES: Keyword<Described> = Keyword {
+    name: "feature_names",
+    default: Literal::Off,
+    range: Described("one name per column"),
+    help: "Names for the columns of an array or a sparse matrix.",
 };
 
 pub const SAMPLE_WEIGHT: Keyword<Described> = Keyword {
@@ -149,6 +165,8 @@ pub fn declarations(multiview: bool) -> Vec<Declaration> {
         SCALE.declaration(),
         INIT.declaration(),
         VIEWPOINTS.declaration(),
+        IGNORE.declaration(),
+        FEATURE_NAMES.declaration(),
         SAMPLE_WEIGHT.declaration(),
         MISSING.declaration(),
         MAX_ITER.declaration(),

@@ -1,6 +1,8 @@
 //! From a source and a call's keywords to a fitted model: scale, start, solve, describe.
 
 mod adaptive;
+mod associations;
+mod categories;
 mod distinct;
 mod flatness;
 mod intervals;
@@ -16,6 +18,7 @@ mod scale;
 mod score;
 mod seeding;
 mod settings;
+mod sparse;
 mod start;
 mod starts;
 mod stored;
@@ -43,6 +46,8 @@ pub struct Fit {
     pub feature_weights: Array2<f64>,
     /// `(centre - mean) / deviation`, in the scaled space.
     pub contrasts: Array2<f64>,
+    /// One row: the centre of all rows, in the units of `centers`.
+    pub means: Array2<f64>,
     pub view_weights: Vec<f64>,
     pub history: Vec<f64>,
     pub converged: bool,
@@ -107,6 +112,7 @@ pub fn fit(source: &mut dyn Source, settings: Settings, runtime: &Runtime) -> Re
             &scaling,
         ),
         contrasts: scaling.widened((&scaled_centers - &fitted.means) / &deviations),
+        means: scaling.unscaled(fitted.means.insert_axis(Axis(0))),
         view_weights: model.assignment.collaboration().map_or(vec![], |v| v.weights.clone()),
         history: fitted.history,
         converged: fitted.converged,

@@ -6,13 +6,13 @@ use ndarray::Axis;
 use super::distinct::Distinct;
 use super::sampled::rows_in;
 use super::{Settings, seeding};
-use crate::data::{Draw, Rows, Sample, Scaling, Space};
+use crate::data::{CellSample, Draw, Rows, Sample, Scaling, Space};
 use crate::error::{Error, Result};
 use crate::fuzzy::{Model, Problem, Source, Viewpoints};
 use crate::runtime::Runtime;
 
 const ROWS: usize = 2500;
-const ROWS_PER_CLUSTER: usize = 20;
+pub const ROWS_PER_CLUSTER: usize = 20;
 /// Very wide data gets fewer rows.
 const MAX_CELLS: usize = 1 << 21;
 const MIN_ROWS: usize = 100;
@@ -54,6 +54,14 @@ impl<'a> Data<'a> {
     /// whole.
     pub fn sample(self, count: usize, rng: &mut Rng) -> Result<Sample> {
         sample(self.source, (self.space.present, self.space.weight), count, rng, self.runtime)
+    }
+
+    /// The same, of sparse rows.
+    pub fn sample_cells(self, count: usize, rng: &mut Rng) -> Result<CellSample> {
+        let (draw, unit) = draw((self.space.present, self.space.weight), count, rng);
+        let mut sample = self.source.sample_cells(&draw, self.runtime)?;
+        sample.weights.iter_mut().for_each(|weight| *weight *= unit);
+        Ok(sample)
     }
 
     /// A sample with at least `clusters` distinct rows, followed by the rows that lie farthest from
@@ -129,10 +137,17 @@ pub fn sample(
     rng: &mut Rng,
     runtime: &Runtime,
 ) -> Result<Sample> {
-    if present <= count {
-        return source.sample(&Draw::All, runtime);
-    }
-    let mut sample = source.sample(&Draw::stratified(weight, count, rng), runtime)?;
-    sample.weights.iter_mut().for_each(|draws| *draws *= weight / count as f64);
+    let (draw, unit) = draw((present, weight), count, rng);
+    let mut sample = source.sample(&draw, runtime)?;
+    sample.weights.iter_mut().for_each(|weight| *weight *= unit);
     Ok(sample)
+}
+
+/// The rows to take, and what 1 of their weights stands for.
+fn draw((present, weight): (usize, f64), count: usize, rng: &mut Rng) -> (Draw, f64) {
+    if present <= count {
+        (Draw::All, 1.0)
+    } else {
+        (Draw::stratified(weight, count, rng), weight / count as f64)
+    }
 }

@@ -29,10 +29,7 @@ pub fn measure(
     runtime: &Runtime,
 ) -> Result<Option<Resumed>> {
     let scaling = Scaling::clone(earlier.predictor.scaling());
-    let widths = scaling.views.iter().map(|view| view.width);
-    if earlier.predictor.model.clusters() != settings.clusters
-        || !widths.eq(source.shape().widths.iter().copied())
-    {
+    if earlier.predictor.model.clusters() != settings.clusters || !scaling.fits(source.shape()) {
         return Ok(None);
     }
     source.rescale(scaling.to_columns());
@@ -60,7 +57,9 @@ pub fn measure(
         magnitude: scaling.magnitude,
         ..Space::with_variances(variances, found.weight, found.present)
     };
-    let missing = found.diagnostics.first_missing.is_some() || found.diagnostics.clipped > 0;
+    let missing = found.diagnostics.first_missing.is_some()
+        || found.diagnostics.clipped > 0
+        || source.shape().has_missing_codes();
     Ok(Some(Resumed {
         applied: Scaling { missing, ..scaling.clone() },
         scaling,

@@ -2,7 +2,8 @@
 
 use ndarray::Array2;
 
-use crate::data::{Rows, Sample, Scaling, Table, zeros};
+use super::categories::SampleCodes;
+use crate::data::{Rows, Sample, Scaling, Storage, Table, zeros};
 use crate::error::Result;
 use crate::fuzzy::{Model, Output, Outputs, Writer};
 use crate::runtime::Runtime;
@@ -14,15 +15,36 @@ pub fn plain_rows(sample: &Sample) -> Result<Rows<'_>> {
 }
 
 pub fn rows_in(sample: &Sample, scaling: Scaling) -> Result<Rows<'_>> {
-    let table = Table::of(sample.rows.view()).weighted(Some(&sample.weights))?;
-    Ok(Rows::new(table, scaling).kept(false))
+    coded_rows_in(sample, None, scaling)
+}
+
+/// With the rows' `codes`, if they have any, beside the scaling's columns.
+pub fn coded_rows_in<'a>(
+    sample: &'a Sample,
+    codes: Option<&'a SampleCodes>,
+    scaling: Scaling,
+) -> Result<Rows<'a>> {
+    let numbers = sample.rows.view().into();
+    let storage = match codes {
+        Some(codes) => Storage::Coded(numbers, codes.borrowed()?),
+        None => Storage::Dense(numbers),
+    };
+    Ok(Rows::new(Table::of(storage).weighted(Some(&sample.weights))?, scaling).kept(false))
 }
 
 /// A sample as a source of one view, ready for many passes; in `f32` if `is_quick`.
-pub fn packed_rows<'a>(sample: &'a Sample, is_quick: bool, runtime: &Runtime) -> Result<Rows<'a>> {
+pub fn packed_rows<'a>(
+    sample: &'a Sample,
+    codes: Option<&'a SampleCodes>,
+    is_quick: bool,
+    runtime: &Runtime,
+) -> Result<Rows<'a>> {
     let missing = sample.rows.fold(false, |any, x| any | x.is_nan());
-    let mut rows =
-        rows_in(sample, Scaling { missing, ..Scaling::unchanged([sample.rows.ncols()]) })?;
+    let mut rows = coded_rows_in(
+        sample,
+        codes,
+        Scaling { missing, ..Scaling::unchanged([sample.rows.ncols()]) },
+    )?;
     rows.table.shape.single_precision = is_quick;
     if is_quick {
         rows.pack::<f32>(runtime)?

@@ -36,8 +36,7 @@ pub fn completed_likelihood(
     let (labels, used) = renumbered(memberships.top_clusters(), clusters);
     let (previous, moments) = &Moments::of_partition(rows.view(), &weights, &labels, (used, 0));
     let (mut model, floors) = (previous.clone(), &space.variances * &ndarray::aview1(&ties));
-    Adaptive { recipe: Recipe::DEFAULT, floors }
-        .reweigh(&mut model, &Step { previous, moments, space });
+    Adaptive::new(Recipe::DEFAULT, floors).reweigh(&mut model, &Step { previous, moments, space });
     let (precisions, mixture) = (
         model.geometry.weights().expect("diagonal"),
         model.assignment.mixture().expect("a mixture"),

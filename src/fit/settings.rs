@@ -136,6 +136,16 @@ impl Settings {
         matches!(self.rule, Rule::Adaptive(_))
     }
 
+    /// The first this many clusters keep the numbers that they start with.
+    pub fn numbered(&self) -> usize {
+        match (&self.init, &self.viewpoint) {
+            (Init::Given(_), _) => self.clusters,
+            (Init::Peaks(_), _) if self.preset == Preset::Paper => self.clusters,
+            (_, Viewpoint::Given(known)) => known.nrows(),
+            _ => 0,
+        }
+    }
+
     /// Whether the start will look for the exact density peaks.
     pub fn needs_every_row(&self) -> bool {
         matches!(self.init, Init::Peaks(_))

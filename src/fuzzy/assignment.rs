@@ -1,7 +1,7 @@
 //! The assignment stage of a fit: turns a tile's distances into moment weights (`p_ij`).
 
 use super::distances::Distances;
-use super::mixture::{Densities, Squares};
+use super::mixture::Densities;
 use super::shares::Sharing;
 use super::{Assignment, Collaboration, Model, Moments, Tails, Typicality};
 use crate::data::{Scratch, Tile};
@@ -13,6 +13,8 @@ pub(super) struct MomentWeights<F> {
     /// For each panel, for each set of memberships, a line per cluster.
     pub lines: Scratch<F>,
     pub per_panel: usize,
+    /// With categories, the rows' own shares in the same order: far rows count fully among levels.
+    pub shares: Scratch<F>,
     /// Room for the views' mixed distances and unmixed weights, or for a mixture's census.
     spare: Scratch<F>,
     densities: Option<Densities<F>>,
@@ -36,6 +38,7 @@ impl<F: Real> MomentWeights<F> {
         let (per_panel, spare) = (sets * model.clusters(), Scratch::new(spare * model.clusters())?);
         Ok(Self {
             lines: Scratch::new(panels * per_panel)?,
+            shares: Scratch::new(model.level_costs().map_or(0, |_| panels * per_panel))?,
             per_panel,
             spare,
             densities: Densities::of(model),
@@ -52,19 +55,19 @@ impl<F: Real> MomentWeights<F> {
         let (m, spare) = (assignment.m(), &mut self.spare[..]);
         // Each rule is compiled into its own loop over the tile.
         macro_rules! for_each_step {
-            (|$rows:ident, $distances:ident, $weight:ident, $out:ident $(, $missing:ident)?| $rule:expr) => {
+            (|$rows:ident, $distances:ident, $weight:ident, $out:ident $(, $index:ident)?| $rule:expr) => {
                 with_simd!(level, simd => {
                     let zero = Lanes::of(simd, 0.0);
                     let (mut confidence, mut penalty) = (zero, zero);
                     let panels = self.lines.chunks_exact_mut(self.per_panel).zip(tile.weights);
                     for (index, ($out, weights)) in panels.enumerate() {
                         let $distances = distances.panel(index);
-                        $(let $missing = distances.missing(index);)?
+                        $(let $index = index;)?
                         for step in 0..steps(simd) {
                             let $rows = Sharing::new(simd, step, m);
                             let mut $weight = $rows.load(weights);
-                            if let Some(missing) = distances.missing(index) {
-                                $weight = zero.lt($rows.load(missing.coverage)).keep($weight);
+                            if let Some(presence) = distances.presence(index) {
+                                $weight = zero.lt($rows.load(presence)).keep($weight);
                             }
                             let totals: Totals<_, F> = $rule;
                             confidence = totals.top.mul_add($weight, confidence);
@@ -108,9 +111,16 @@ impl<F: Real> MomentWeights<F> {
             Assignment::Mixture { .. } => {
                 let densities = self.densities.as_ref().expect("laid out with the model");
                 spare.fill(Line::filled(0.0));
-                for_each_step!(|rows, lines, weight, out, missing| {
-                    let [top, log_density] =
-                        densities.weigh(rows, Squares { lines, missing }, weight, spare, out);
+                let shares = &mut self.shares[..];
+                for_each_step!(|rows, _lines, weight, out, index| {
+                    let shares = shares.get_mut(index * out.len()..).unwrap_or_default();
+                    let [top, log_density] = densities.weigh(
+                        rows,
+                        distances.squares(index),
+                        weight,
+                        spare,
+                        [shares, out],
+                    );
                     Totals { top, penalty: (weight.like(0.0) - weight) * log_density }
                 });
                 let totals = moments.census.as_slice_mut().expect("contiguous").iter_mut();

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::requests::{Request, Response, mismatch};
 use super::{Farthest, Model, Moments, Source};
-use crate::data::{Draw, Sample, Scaling, Shape, Statistics};
+use crate::data::{CellSample, Draw, Sample, Scaling, Shape, Statistics};
 use crate::error::{Error, Result};
 use crate::runtime::Runtime;
 
@@ -24,7 +24,7 @@ impl<C: Fn(Vec<Task>) -> Result<Vec<Vec<u8>>> + Sync> Blocks<C> {
     /// `transport` brings back the responses in the blocks' order, and may
     /// [merge](super::merge_answers) neighbours on the way.
     pub fn new(shape: Shape, count: usize, transport: C) -> Self {
-        let scaling = Scaling::unchanged(shape.widths.iter().copied());
+        let scaling = Scaling::of(&shape);
         Self { shape, count, scaling, weights: OnceLock::new(), transport }
     }
 
@@ -48,7 +48,14 @@ impl<C: Fn(Vec<Task>) -> Result<Vec<Vec<u8>>> + Sync> Blocks<C> {
     }
 
     /// Gives each block its own positions. Blocks that get none are not read.
-    fn share_out(&self, mut positions: &[f64], runtime: &Runtime) -> Result<Vec<Task>> {
+    fn ask_drawn(
+        &self,
+        request: fn(Draw) -> Request,
+        draw: &Draw,
+        runtime: &Runtime,
+    ) -> Result<Response> {
+        let Draw::At(positions) = draw else { return self.ask_all(request(Draw::All), runtime) };
+        let mut positions = &positions[..];
         if self.weights.get().is_none() {
             self.statistics(runtime)?;
         }
@@ -61,12 +68,12 @@ impl<C: Fn(Vec<Task>) -> Result<Vec<Vec<u8>>> + Sync> Blocks<C> {
             let own;
             (own, positions) = positions.split_at(positions.partition_point(|&at| at < end));
             if !own.is_empty() || (block == last && tasks.is_empty()) {
-                let request = Request::Sample(Draw::At(own.iter().map(|at| at - start).collect()));
+                let request = request(Draw::At(own.iter().map(|at| at - start).collect()));
                 tasks.push((request.encode(&self.scaling)?, block..block + 1));
             }
             start = end;
         }
-        Ok(tasks)
+        self.ask(tasks, runtime)
     }
 }
 
@@ -87,11 +94,14 @@ impl<C: Fn(Vec<Task>) -> Result<Vec<Vec<u8>>> + Sync> Source for Blocks<C> {
     }
 
     fn sample(&self, draw: &Draw, runtime: &Runtime) -> Result<Sample> {
-        let response = match draw {
-            Draw::All => self.ask_all(Request::Sample(Draw::All), runtime)?,
-            Draw::At(positions) => self.ask(self.share_out(positions, runtime)?, runtime)?,
-        };
+        let response = self.ask_drawn(Request::Sample, draw, runtime)?;
         let Response::Sample(sample) = response else { return Err(mismatch()) };
+        Ok(sample)
+    }
+
+    fn sample_cells(&self, draw: &Draw, runtime: &Runtime) -> Result<CellSample> {
+        let response = self.ask_drawn(Request::Cells, draw, runtime)?;
+        let Response::Cells(sample) = response else { return Err(mismatch()) };
         Ok(sample)
     }
 

@@ -1,14 +1,18 @@
 //! The distance stage: a tile's rows against every centre (`D_ij`, eq. 22).
 
+use std::f64::consts::LOG2_E;
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
+use super::cells::{SparseMetric, add_products};
 use super::conditional::{Completer, Patterns};
 use super::forms::DistanceBlock;
+use super::mixture::Squares;
 use super::whitening::Whitening;
 use super::{Geometry, Model};
-use crate::data::{Diagnostics, Filler, Rows, Scaler, Scratch, Tile};
+use crate::data::{Cells, Diagnostics, Filler, Rows, Scaler, Scratch, Tile};
 use crate::error::Result;
+use crate::simd::cells::Lookup;
 use crate::simd::sweep::{Missing, sweep};
 use crate::simd::{Lanes, Level, Line, Real, Simd, steps, with_simd};
 
@@ -19,7 +23,11 @@ pub(super) struct Metric<F> {
     features: Vec<Range<usize>>,
     /// For tiles without missing values and with them. Each is laid out when it is first needed.
     blocks: [OnceLock<Vec<DistanceBlock<F>>>; 2],
+    sparse: OnceLock<SparseMetric<F>>,
+    scaler: Arc<Scaler>,
     pub whitening: Option<Whitening<F>>,
+    /// What each level adds to a mixture's energies.
+    level_energies: Option<Lookup<F>>,
     /// Each cluster's factor and offset; empty if they change nothing.
     adjustments: Vec<[F; 2]>,
     /// For each cluster and feature, what a missing value there adds to
@@ -44,6 +52,9 @@ pub(super) struct Distances<F> {
     pub has_missing: bool,
     coverage: Scratch<F>,
     log_volumes: Scratch<F>,
+    /// If there are categories: for each panel a line per cluster, and whether a row has any value.
+    level_energies: Scratch<F>,
+    presence: Scratch<F>,
     pub patterns: Patterns,
     residuals: Scratch<F>,
     completer: Completer,
@@ -71,10 +82,43 @@ impl<F: Real> Distances<F> {
             log_volumes: self.log_volumes.get(index * self.per_panel..).unwrap_or_default(),
         })
     }
+
+    #[inline(always)]
+    pub fn squares(&self, index: usize) -> Squares<'_, F> {
+        let levels = self.level_energies.get(index * self.per_panel..(index + 1) * self.per_panel);
+        Squares { lines: self.panel(index), missing: self.missing(index), levels }
+    }
+
+    /// `width` counts the other features.
+    fn measure_levels(
+        &mut self,
+        level: Level,
+        energies: &Lookup<F>,
+        levels: &Cells<F>,
+        width: usize,
+    ) {
+        self.level_energies.fill(Line::filled(0.0));
+        let out = (&mut self.level_energies[..], self.per_panel);
+        add_products(level, (levels, &(0..usize::MAX)), (energies, |x| x), out);
+        for row in 0..levels.rows() {
+            let (panel, lane) = (row / F::ROWS, row % F::ROWS);
+            self.presence[panel][lane] = match levels.row(row).0 {
+                [] if self.has_missing => self.coverage[panel][lane],
+                own => F::of((own.len() + width) as f64),
+            };
+        }
+    }
+
+    /// Zero for each row without any value, if there can be such rows.
+    #[inline(always)]
+    pub fn presence(&self, index: usize) -> Option<&Line<F>> {
+        self.presence.get(index).or(self.missing(index).map(|missing| missing.coverage))
+    }
 }
 
 impl<F: Real> Metric<F> {
-    pub fn new(model: &Model, scaler: &Scaler) -> Self {
+    pub fn new(model: &Model, rows: &Rows) -> Self {
+        let scaler = rows.shared_scaler();
         let features = match model.assignment.collaboration() {
             Some(_) => scaler.live_ranges(),
             None => std::iter::once(model.geometry.tilted()..model.centers.ncols()).collect(),
@@ -91,15 +135,30 @@ impl<F: Real> Metric<F> {
             (true, None) if scaler.missing => Missingness::Usually,
             (true, _) => Missingness::Seldom,
         };
-        let (blocks, log_weights) = Default::default();
-        Self { features, blocks, whitening, adjustments, log_weights, missing }
+        let level_energies =
+            model.level_costs().map(|costs| Lookup::transposing(costs.view(), LOG2_E));
+        let (blocks, sparse, log_weights) = Default::default();
+        Self {
+            features,
+            blocks,
+            sparse,
+            scaler,
+            whitening,
+            level_energies,
+            adjustments,
+            log_weights,
+            missing,
+        }
     }
 
     pub fn buffers(&self, model: &Model, panels: usize) -> Result<Distances<F>> {
         let per_panel = self.features.len() * model.clusters();
         let with_missing = if self.missing == Missingness::Never { 0 } else { panels };
         let volumes = model.assignment.mixture().map_or(0, |_| with_missing * per_panel);
+        let with_levels = self.level_energies.as_ref().map_or(0, |_| panels);
         Ok(Distances {
+            level_energies: Scratch::new(with_levels * per_panel)?,
+            presence: Scratch::new(with_levels)?,
             lines: Scratch::new(panels * per_panel)?,
             per_panel,
             has_missing: false,
@@ -125,6 +184,9 @@ impl<F: Real> Metric<F> {
         tile: &Tile<F>,
         distances: &mut Distances<F>,
     ) {
+        if let Some(cells) = tile.cells {
+            return self.measure_cells(model, level, cells, distances);
+        }
         distances.has_missing = self.missing == Missingness::Usually;
         if self.missing == Missingness::Seldom {
             with_simd!(level, simd => for index in 0..tile.panels() {
@@ -152,6 +214,25 @@ impl<F: Real> Metric<F> {
                 self.adjust(out);
             }
         });
+        if let Some((energies, levels)) = self.level_energies.as_ref().zip(tile.levels) {
+            distances.measure_levels(level, energies, levels, tile.width);
+        }
+    }
+
+    fn measure_cells(
+        &self,
+        model: &Model,
+        level: Level,
+        cells: &Cells<F>,
+        distances: &mut Distances<F>,
+    ) {
+        let baselines = &self.scaler.baselines().values;
+        let sparse =
+            self.sparse.get_or_init(|| SparseMetric::new(model, baselines, &self.features));
+        sparse.measure(level, cells, &self.features, &mut distances.lines);
+        distances.has_missing = false;
+        let panels = distances.lines.chunks_exact_mut(distances.per_panel);
+        panels.take(cells.rows().div_ceil(F::ROWS)).for_each(|out| self.adjust(out));
     }
 
     /// Writes [`MissingCells::log_volumes`], as far as the features are not whitened.
@@ -177,7 +258,9 @@ impl<F: Real> Metric<F> {
 
     /// Whether [`Self::measure_singly`] applies, and is faster.
     pub fn prefers_single(&self, rows: &Rows) -> bool {
-        let is_plain = self.whitening.is_none() && rows.scaler().features.axes().is_none();
+        let is_plain = self.whitening.is_none()
+            && rows.scaler().features.axes().is_none()
+            && rows.table.views().len() == rows.table.shape.widths.len();
         is_plain && rows.are_few_and_wide(self.features.len())
     }
 

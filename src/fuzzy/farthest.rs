@@ -58,7 +58,7 @@ pub(super) fn farthest<F: Real>(
 ) -> Result<Farthest> {
     // No packing yet: the start, which asks for this, needs that memory first.
     let (level, work) = (runtime.level, pass::work(model, 1, runtime.level));
-    let metric = Metric::<F>::new(model, rows.scaler());
+    let metric = Metric::<F>::new(model, rows);
     // A thread's earlier chunks raise the bar for its later ones. That only drops rows which the
     // merge would drop anyway.
     let scratch = || {

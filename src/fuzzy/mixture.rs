@@ -2,11 +2,12 @@
 //!
 //! With `Q` the squared Mahalanobis distance in `k` features, a cluster's size times its density is
 //! `exp(log_scale) (1 + Q / nu)^(-(nu + k) / 2)`, or `exp(log_scale - Q / 2)` under Gaussian tails,
-//! times a constant. The kernel works on minus its binary logarithm, the *energy*.
+//! times a constant, and times the probability of each of the row's levels. The kernel works on
+//! minus its binary logarithm, the *energy*.
 
 use std::f64::consts::{LN_2, LOG2_E, PI};
 
-use ndarray::Array1;
+use ndarray::{Array1, Array2};
 use serde::{Deserialize, Serialize};
 
 use super::Model;
@@ -26,6 +27,8 @@ pub struct Mixture {
     pub tails: Tails,
     /// `ln size - ln det(covariance) / 2`
     pub log_scales: Array1<f64>,
+    /// Minus the log-probability that each cluster gives each level of each category.
+    pub level_costs: Array2<f64>,
     /// Whether a fit gives each row wholly to its likeliest cluster.
     pub is_crisp: bool,
     /// No row's log-likelihood counts as lower than this.
@@ -36,7 +39,8 @@ impl Mixture {
     /// Of clusters that all have the same size and volume.
     pub fn new(tails: Tails, clusters: usize) -> Self {
         let log_scales = Array1::from_elem(clusters, -(clusters as f64).ln());
-        Self { tails, log_scales, is_crisp: false, min_log_density: f64::MIN }
+        let level_costs = Array2::zeros((clusters, 0));
+        Self { tails, log_scales, level_costs, is_crisp: false, min_log_density: f64::MIN }
     }
 }
 
@@ -79,11 +83,13 @@ pub(super) struct Densities<F> {
 pub(super) struct Squares<'a, F> {
     pub lines: &'a [Line<F>],
     pub missing: Option<MissingCells<'a, F>>,
+    /// What the rows' levels add to each cluster's energy.
+    pub levels: Option<&'a [Line<F>]>,
 }
 
 impl<F: Real> Densities<F> {
     pub fn of(model: &Model) -> Option<Self> {
-        let &Mixture { tails, ref log_scales, is_crisp, min_log_density } =
+        let &Mixture { tails, ref log_scales, is_crisp, min_log_density, .. } =
             model.assignment.mixture()?;
         let (m, width) = (model.assignment.m(), model.centers.ncols());
         let greatest = log_scales.fold(f64::MIN, |greatest, &scale| greatest.max(scale));
@@ -127,6 +133,9 @@ impl<F: Real> Densities<F> {
             let (square, mut bias) = (rows.load(&squares.lines[i]), Lanes::splat(rows.simd, bias));
             if let Some(missing) = squares.missing {
                 bias += rows.load(&missing.log_volumes[i]);
+            }
+            if let Some(levels) = squares.levels {
+                bias += rows.load(&levels[i]);
             }
             let energy = match self.tails {
                 Tails::Student(_) => square.mul_add(slope, intercept).log2().mul_add(half, bias),
@@ -202,7 +211,8 @@ impl<F: Real> Densities<F> {
     }
 
     /// The E-step. Writes the moment weights, adds to the three lines a cluster of the `census`,
-    /// and returns the top memberships and the log-likelihoods.
+    /// and returns the top memberships and the log-likelihoods. If there are lines for the rows'
+    /// `shares`, it writes the posteriors times the weights there.
     ///
     /// Student's weights are the posteriors times `(nu + k) / (nu + Q)`, so that far rows lose
     /// their pull. Gaussian tails give two sets: `u^m` for the centres, and then the posteriors.
@@ -213,7 +223,7 @@ impl<F: Real> Densities<F> {
         squares: Squares<F>,
         weight: Lanes<S, F>,
         census: &mut [Line<F>],
-        out: &mut [Line<F>],
+        [shares, out]: [&mut [Line<F>]; 2],
     ) -> [Lanes<S, F>; 2] {
         let (one, coverage) = (weight.like(1.0), Self::coverage(rows, squares));
         let (for_centers, posteriors) = out.split_at_mut(out.len() - self.biases.len());
@@ -222,11 +232,14 @@ impl<F: Real> Densities<F> {
         let (top, log_total) = (one / total, total.log2());
         let (mut unclaimed, uncertainty) = (weight, log_total * one.like(LN_2));
         let clusters = posteriors.iter_mut().zip(squares.lines).zip(census.as_chunks_mut().0);
-        for ((line, square), [size, claimed, uncertainties]) in clusters {
+        for (i, ((line, square), [size, claimed, uncertainties])) in clusters.enumerate() {
             let claim = one.le(rows.load(line)).keep(unclaimed);
             unclaimed = unclaimed - claim;
             let mut part = if self.is_crisp { claim } else { rows.load(line) * (top * weight) };
             part.add_to(size, rows.step);
+            if let Some(line) = shares.get_mut(i) {
+                part.store(line, rows.step);
+            }
             claim.add_to(claimed, rows.step);
             (claim * uncertainty).add_to(uncertainties, rows.step);
             if let Tails::Student(nu) = self.tails {

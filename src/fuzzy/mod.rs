@@ -7,6 +7,7 @@
 mod accumulate;
 mod assignment;
 mod blocks;
+mod cells;
 mod conditional;
 mod distances;
 mod farthest;

@@ -169,6 +169,11 @@ impl Model {
         self.centers.nrows()
     }
 
+    /// See [`Mixture::level_costs`]; `None` without categories.
+    pub fn level_costs(&self) -> Option<&Array2<f64>> {
+        Some(&self.assignment.mixture()?.level_costs).filter(|costs| !costs.is_empty())
+    }
+
     /// A distance, or a sum of them, in reported units.
     pub fn reported(&self, distance: f64) -> f64 {
         if distance == 0.0 { 0.0 } else { distance * self.unit }
@@ -180,7 +185,10 @@ impl Model {
         self.geometry.renumber(order);
         let others = match &mut self.assignment {
             Assignment::Possibilistic { typicality, .. } => Some(&mut typicality.spreads),
-            Assignment::Mixture { mixture, .. } => Some(&mut mixture.log_scales),
+            Assignment::Mixture { mixture, .. } => {
+                mixture.level_costs = mixture.level_costs.select(Axis(0), order);
+                Some(&mut mixture.log_scales)
+            }
             _ => None,
         };
         for values in [&mut self.factors, &mut self.offsets].into_iter().chain(others) {

@@ -28,6 +28,8 @@ pub struct Moments {
     pub products: Option<Array3<f64>>,
     /// For a mixture, a row per cluster: see [`Census`].
     pub(super) census: Array2<f64>,
+    /// For a mixture with categories, the sum of the posteriors of the rows that have each level.
+    pub tallies: Array2<f64>,
     /// The part of the objective that the assignment adds to the cost; for a mixture, minus the
     /// log-likelihood.
     pub penalty: f64,
@@ -60,6 +62,7 @@ impl Moments {
             second: model.geometry.weights().map(|_| table()),
             products: (tilted > 0).then(|| Array3::zeros((clusters, tilted + 1, tilted + 1))),
             census: Array2::zeros((model.assignment.mixture().map_or(0, |_| clusters), 3)),
+            tallies: Array2::zeros(model.level_costs().map_or((0, 0), Array2::dim)),
             penalty: 0.0,
             confidence: 0.0,
             epsilon: F::EPSILON,
@@ -82,6 +85,7 @@ impl Moments {
             own.scaled_add(weight, other);
         }
         self.census.scaled_add(weight, &other.census);
+        self.tallies.scaled_add(weight, &other.tallies);
         self.penalty += weight * other.penalty;
         self.confidence += weight * other.confidence;
     }
@@ -95,6 +99,16 @@ impl Moments {
                 features.assign(&mass.insert_axis(Axis(1)));
             }
             self.observed = Some(observed);
+        }
+    }
+
+    /// Completes the sums of sparse rows, which so far hold only what their cells add.
+    pub(super) fn add_baselines(&mut self, baselines: &Array1<f64>) {
+        let counts = self.observed.as_ref().map_or(self.mass.t(), |observed| observed.view());
+        for (sums, power) in [(Some(&mut self.first), 1), (self.second.as_mut(), 2)] {
+            let Some(sums) = sums else { continue };
+            let terms = Zip::from(sums).and_broadcast(counts).and_broadcast(baselines);
+            terms.for_each(|sum, count, x| *sum += count * x.powi(power));
         }
     }
 
@@ -195,6 +209,10 @@ impl Moments {
         spreads.zip_mut_with(&self.seen_masses(), |spread, &mass| {
             *spread = if mass > 0.0 { *spread / mass } else { 0.0 };
         });
+        if let Some(costs) = model.level_costs() {
+            let sizes = self.census().sizes.mapv(|size| size.max(f64::MIN_POSITIVE));
+            spreads += &((&self.tallies * costs).sum_axis(Axis(1)) * 2.0 / sizes);
+        }
         spreads
     }
 }

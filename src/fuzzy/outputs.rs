@@ -73,7 +73,7 @@ impl Writer {
     ) -> Result<Diagnostics> {
         rows.pack::<F>(runtime)?;
         let (level, clusters) = (runtime.level, model.clusters());
-        let metric = self.0.get::<F, _>(|| Metric::<F>::new(model, rows.scaler()));
+        let metric = self.0.get::<F, _>(|| Metric::<F>::new(model, rows));
         let work = pass::work(model, 1, level);
         let new_reader = || Reader::new(rows, work, level);
         let scratch = || {

@@ -1,8 +1,10 @@
 //! Turns a panel's distances into the values that were asked for.
 
+use std::f64::consts::LN_2;
+
 use super::distances::Distances;
 use super::memberships::{UNASSIGNED, memberships};
-use super::mixture::{Densities, Squares};
+use super::mixture::Densities;
 use super::shares::Sharing;
 use super::{Model, Output};
 use crate::data::Scratch;
@@ -41,15 +43,15 @@ impl<F: Real> Panel<F> {
         let (lines, spare, assignment) = (&mut self.lines, &mut self.spare, &model.assignment);
         let (distances, zero) = (tile.panel(index), Lanes::<S, F>::of(simd, 0.0));
         let (clusters, mut overflows) = (model.clusters(), 0);
-        let squares = Squares { lines: distances, missing: tile.missing(index) };
+        let squares = tile.squares(index);
         for step in 0..steps(simd) {
             let rows = Sharing::new(simd, step, assignment.m());
             let mut usable = zero.le(zero);
             for line in distances {
                 usable = usable & rows.load(line).abs().le(zero.like(F::MAX / HEADROOM));
             }
-            let mut empty = match squares.missing {
-                Some(missing) => rows.load(missing.coverage).eq(zero),
+            let mut empty = match tile.presence(index) {
+                Some(presence) => rows.load(presence).eq(zero),
                 None => zero.lt(zero),
             };
             match output {
@@ -87,7 +89,11 @@ impl<F: Real> Panel<F> {
                     ),
                     Output::Typicality(typicality) => {
                         let offset = model.offsets[i].min(0.0);
-                        let distance = rows.load(&spare[i]) - zero.like(offset);
+                        let mut distance = rows.load(&spare[i]) - zero.like(offset);
+                        if let Some(levels) = squares.levels {
+                            // Their deviance, which is to categories what Q is to numbers.
+                            distance += rows.load(&levels[i]) * zero.like(2.0 * LN_2);
+                        }
                         (!empty).keep(rows.typicality(typicality, i, distance).0)
                     }
                 };

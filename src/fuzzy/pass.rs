@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use ndarray::Array2;
+use ndarray::{Array1, Array2};
 
 use super::assignment::MomentWeights;
+use super::cells;
 use super::distances::{Distances, Metric};
 use super::scatter::Scatterer;
 use super::{Geometry, Model, Moments};
@@ -26,6 +27,8 @@ pub(super) fn work(model: &Model, stages: usize, level: Level) -> Work {
         // With many clusters, summing moments across lanes costs more than leaving the cache.
         min_panels: if stages > 1 { clusters / 4 + model.geometry.tilted() } else { 1 },
         ticks: stages * clusters * width * with_simd!(level, simd => steps(simd)),
+        sums: if stages > 1 { clusters * width } else { 0 },
+        takes_cells: model.geometry.tilted() == 0,
     }
 }
 
@@ -52,6 +55,29 @@ impl<'a, F: Real> Weigher<'a, F> {
         metric.measure(model, level, tile, distances);
         weights.assign(level, &model.assignment, (tile, distances), moments);
         weights.tally(level, tile.panels(), distances, moments);
+        if let Some(levels) = tile.levels.filter(|_| !moments.tallies.is_empty()) {
+            let shares = (&weights.shares[..], weights.per_panel);
+            cells::accumulate((levels, &(0..usize::MAX)), shares, |_, x| x, &mut moments.tallies);
+        }
+    }
+
+    /// Adds what a sparse tile's cells give to `S1` and `S2`, beyond the `baselines`.
+    fn accumulate_cells(
+        &self,
+        tile: &Tile<F>,
+        baselines: &Array1<f64>,
+        sets: &[Range<usize>],
+        moments: &mut Moments,
+    ) {
+        for (set, features) in sets.iter().enumerate() {
+            let cells = (tile.cells.expect("a sparse tile"), features);
+            let weights =
+                (&self.weights.lines[set * self.model.clusters()..], self.weights.per_panel);
+            cells::accumulate(cells, weights, |_, x| x, &mut moments.first);
+            if let Some(second) = &mut moments.second {
+                cells::accumulate(cells, weights, |k, x| x * (x + 2.0 * baselines[k]), second);
+            }
+        }
     }
 }
 
@@ -60,7 +86,7 @@ pub(super) fn moments<F: Real>(rows: &Rows, model: &Model, runtime: &Runtime) ->
     let (level, missing) = (runtime.level, rows.scaler().missing);
     let sums_squares = model.geometry.weights().is_some();
     let work = work(model, 2 + usize::from(missing) + usize::from(sums_squares), level);
-    let metric = Metric::<F>::new(model, rows.scaler());
+    let metric = Metric::<F>::new(model, rows);
     let sets: Vec<_> = match model.assignment.sets() {
         1 => std::iter::once(0..rows.width()).collect(),
         _ => rows.scaler().live_ranges(),
@@ -72,10 +98,14 @@ pub(super) fn moments<F: Real>(rows: &Rows, model: &Model, runtime: &Runtime) ->
         Ok((Weigher::new(model, &metric, reader.panels())?, scatterer, reader))
     };
     let zeros = || Moments::zeros::<F>(model, missing);
+    let baselines = rows.are_cells(work).then(|| &rows.scaler().baselines().values);
     let mut total = sum::<F, _>(rows, work, runtime, scratch, zeros, |scratch, chunk, part| {
         let (weigher, scatterer, reader) = scratch;
         reader.visit(chunk, runtime, None, |tile| {
             weigher.weigh(level, tile, part);
+            if let Some(baselines) = baselines {
+                return weigher.accumulate_cells(tile, baselines, &sets, part);
+            }
             let Weigher { weights, distances: Distances { has_missing, patterns, .. }, .. } =
                 weigher;
             weights.accumulate(level, (tile, *has_missing), (&sets, model.geometry.tilted()), part);
@@ -91,6 +121,7 @@ pub(super) fn moments<F: Real>(rows: &Rows, model: &Model, runtime: &Runtime) ->
         })
     })?;
     total.spread_mass(&sets);
+    baselines.inspect(|baselines| total.add_baselines(baselines));
     Ok(total)
 }
 
@@ -108,7 +139,10 @@ pub(super) fn column_moments<F: Real>(
     let columns = unprojected.as_ref().unwrap_or(rows);
     let table = || Array2::zeros((model.clusters(), columns.width()));
     let outline = Model { geometry: Geometry::Diagonal(table()), ..model.moved(table()) };
-    let (work, metric) = (work(&outline, 3, level), Metric::<F>::new(model, scaler));
+    let takes_cells = model.geometry.tilted() == 0 && projection.is_none() && !scaler.missing;
+    let (work, metric) =
+        (Work { takes_cells, ..work(&outline, 3, level) }, Metric::<F>::new(model, rows));
+    let baselines = columns.are_cells(work).then(|| &scaler.baselines().values);
     let scratch = || {
         let reader = Reader::<F>::new(columns, work, level)?;
         let features =
@@ -116,7 +150,7 @@ pub(super) fn column_moments<F: Real>(
         Ok((Weigher::new(model, &metric, reader.panels())?, features, reader))
     };
     let (zeros, all) = (|| Moments::zeros::<F>(&outline, scaler.missing), 0..columns.width());
-    sum::<F, _>(
+    let mut total = sum::<F, _>(
         columns,
         work,
         runtime,
@@ -142,10 +176,17 @@ pub(super) fn column_moments<F: Real>(
                 }
                 part.observed = observed;
                 let sets = std::slice::from_ref(&all);
-                weigher.weights.accumulate(level, (tile, scaler.missing), (sets, 0), part);
+                match baselines {
+                    Some(baselines) => weigher.accumulate_cells(tile, baselines, sets, part),
+                    None => {
+                        weigher.weights.accumulate(level, (tile, scaler.missing), (sets, 0), part)
+                    }
+                }
             })
         },
-    )
+    )?;
+    baselines.inspect(|baselines| total.add_baselines(baselines));
+    Ok(total)
 }
 
 /// Has `add` sum each chunk into its own `zeros`, and merges those in order.

@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{Farthest, Model, Moments, Source};
-use crate::data::{Draw, Rows, Sample, Scaling, Statistics, Table};
+use crate::data::{CellSample, Draw, Rows, Sample, Scaling, Statistics, Table};
 use crate::error::{Error, Result};
 use crate::runtime::Runtime;
 
@@ -15,6 +15,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub(super) enum Request {
     Statistics,
     Sample(Draw),
+    Cells(Draw),
     Farthest { model: Model, count: usize },
     Moments(Model),
     ColumnMoments(Model),
@@ -25,6 +26,7 @@ pub(super) enum Response {
     /// With each block's weight, as [`Draw::At`] counts it.
     Statistics(Statistics, Vec<f64>),
     Sample(Sample),
+    Cells(CellSample),
     Farthest(Farthest, usize),
     Moments(Box<Moments>),
     /// Bad input is a response, so that the earliest block's fault is named whichever runs first.
@@ -54,6 +56,7 @@ impl Response {
                 weights.extend(more);
             }
             (Self::Sample(total), Self::Sample(later)) => total.append(&later),
+            (Self::Cells(total), Self::Cells(later)) => total.append(&later),
             (Self::Farthest(total, count), Self::Farthest(later, _)) => total.merge(&later, *count),
             (Self::Moments(total), Self::Moments(later)) => total.add(&later, 1.0),
             _ => return Err(mismatch()),
@@ -80,6 +83,7 @@ pub fn respond<'a>(
             Response::Statistics(rows.statistics(runtime)?, vec![weight])
         }
         Request::Sample(draw) => Response::Sample(rows.sample(&draw, runtime)?),
+        Request::Cells(draw) => Response::Cells(rows.sample_cells(&draw, runtime)?),
         Request::Farthest { model, count } => {
             Response::Farthest(rows.farthest(&model, count, runtime)?, count)
         }

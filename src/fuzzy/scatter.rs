@@ -69,8 +69,7 @@ impl<'a, F: Real> Scatterer<'a, F> {
                 }
             });
             let (rows, lines, ahead) = (tile.rows.clone(), &residuals[..count], Ahead::IDLE.into());
-            let tile =
-                Tile { rows, width: size, stride: size, lines, weights: tile.weights, ahead };
+            let tile = Tile { rows, width: size, stride: size, lines, ahead, ..*tile };
             Weighed {
                 tile: &tile,
                 weights: weighed,

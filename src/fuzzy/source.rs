@@ -2,9 +2,12 @@
 
 use super::farthest::farthest;
 use super::{Farthest, Model, Moments, pass};
-use crate::data::{Draw, Rows, Sample, Scaling, Shape, Statistics};
-use crate::error::Result;
+use crate::data::{CellSample, Draw, Rows, Sample, Scaling, Shape, Statistics};
+use crate::error::{Error, Result};
 use crate::runtime::Runtime;
+
+/// Exact density peaks need dense rows, which sparse input may have this many cells of.
+const MAX_DENSIFIED_CELLS: usize = 1 << 25;
 
 /// Rows in memory or in distributed blocks. Every response merges across blocks of rows, and is
 /// given in the scaling last set.
@@ -16,6 +19,9 @@ pub trait Source: Sync {
     fn statistics(&self, runtime: &Runtime) -> Result<Statistics>;
 
     fn sample(&self, draw: &Draw, runtime: &Runtime) -> Result<Sample>;
+
+    /// The scaling has no fences, and the rows have no missing values.
+    fn sample_cells(&self, draw: &Draw, runtime: &Runtime) -> Result<CellSample>;
 
     /// Fails if the source cannot gather all of its rows in memory.
     fn offers_every_row(&self) -> Result<()> {
@@ -62,6 +68,23 @@ impl Source for Rows<'_> {
 
     fn sample(&self, draw: &Draw, runtime: &Runtime) -> Result<Sample> {
         self.draw(draw, runtime)
+    }
+
+    fn sample_cells(&self, draw: &Draw, runtime: &Runtime) -> Result<CellSample> {
+        self.draw_cells(draw, runtime)
+    }
+
+    fn offers_every_row(&self) -> Result<()> {
+        let Shape { rows, contents, .. } = self.shape();
+        let cells = rows.saturating_mul(self.table.width());
+        if contents.iter().any(|view| view.is_sparse) && cells > MAX_DENSIFIED_CELLS {
+            return Err(Error::Value(format!(
+                "exact density peaks need dense rows, and this sparse matrix would have {cells} \
+                 cells, over the limit of {MAX_DENSIFIED_CELLS}. Use preset=\"auto\" and \
+                 init=\"auto\", or give init and viewpoints as arrays"
+            )));
+        }
+        Ok(())
     }
 
     fn farthest(&self, model: &Model, count: usize, runtime: &Runtime) -> Result<Farthest> {

@@ -6,6 +6,7 @@
 //! closures included, or it is compiled without the instruction set and runs many times slower.
 
 mod ahead;
+pub mod cells;
 mod lanes;
 mod power;
 mod real;

@@ -10,8 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsfcm import _core
+from vsfcm._api.points import MAX_DENSE_CELLS, as_points, is_reduced
 from vsfcm._calls.call import Call, Progress
 from vsfcm._input.arguments import as_float, whole_number
+from vsfcm._input.sparse import is_sparse
 from vsfcm._input.table import as_table
 from vsfcm._results.state import Frozen
 
@@ -104,7 +106,13 @@ def _find(
 ) -> dict[str, Any]:
     clusters = whole_number("c", c, 1)
     table = as_table(X)
-    rows = np.ascontiguousarray(table.arrays[0], dtype=np.float64)
+    table.refuse_missing_categories()
+    if is_sparse(table.arrays[0]) and is_reduced(table.arrays[0].shape, 0):
+        raise ValueError(
+            f"exact density peaks need dense rows, and X is a sparse matrix of over "
+            f"{MAX_DENSE_CELLS:,} cells; pass its leading singular vectors, or X.toarray()"
+        )
+    rows = np.ascontiguousarray(as_points(table.views[0])[0], dtype=np.float64)
     with Call(table, n_threads, progress) as call:
         fields = method(rows, clusters, call, *settings)
     fields["centers"] = rows.take(fields["indices"], axis=0)

@@ -26,12 +26,18 @@ def centers_of(earlier: State, layout: Layout) -> Any:
     if before.keys and layout.keys and set(before.keys) == set(layout.keys):
         views = [before.keys.index(key) for key in layout.keys]
     centers = []
-    for view, names in zip(views, layout.columns, strict=True):
-        known = before.columns[view]
+    for view, header in zip(views, layout.headers, strict=True):
+        known, names = before.headers[view].feature_names, header.feature_names
         if known and names and known != names:
-            if lacking := [name for name in names if name not in known]:
-                raise ValueError(f"init was fitted without the column {lacking[0]!r}")
-            parts[view] = parts[view][:, [known.index(name) for name in names]]
+            # A level that is new had the share 0.
+            levels = {x.name for x in header.schema.features if x.level} if header.schema else set()
+            places = {name: -1 for name in levels} | {name: k for k, name in enumerate(known)}
+            fitted = set(before.headers[view].columns or ())
+            if lacking := [name for name in header.columns or () if name not in fitted]:
+                raise ValueError(f"init was fitted without the columns {lacking}")
+            if lacking := [name for name in names if name not in places]:
+                raise ValueError(f"init was fitted with categories in {lacking}")
+            parts[view] = np.pad(parts[view], [(0, 0), (0, 1)])[:, [places[x] for x in names]]
         centers.append(parts[view])
     return layout.by_view(centers)
 
@@ -44,7 +50,9 @@ def go_on(earlier: State, keywords: dict[str, Any], layout: Layout) -> "_core._E
     if _is_auto(keywords["scale"]):
         keywords["scale"] = _plain(params["scale"])
     before = earlier.layout
-    names = zip((before.keys, *before.columns), (layout.keys, *layout.columns), strict=True)
+    names = zip(
+        (before.keys, *before.feature_names), (layout.keys, *layout.feature_names), strict=True
+    )
     is_renamed = any(known and given and known != given for known, given in names)
     if is_renamed or any(not _equal(keywords[name], _plain(params[name])) for name in _DECIDING):
         return None
@@ -56,7 +64,7 @@ def go_on(earlier: State, keywords: dict[str, Any], layout: Layout) -> "_core._E
     if any(not _is_auto(x) and name not in params for name, x in keywords.items() if x is not None):
         return None
     keywords |= {name: x for name, x in settings.items() if _is_auto(keywords.get(name, "auto"))}
-    return earlier.predictor, earlier.feature_weights
+    return earlier.predictor, layout.to_core(earlier.feature_weights)
 
 
 def _plain(value: Any) -> Any:

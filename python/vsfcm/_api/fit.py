@@ -8,7 +8,7 @@ from vsfcm import _core
 from vsfcm._api.run import run
 from vsfcm._calls.call import Progress
 from vsfcm._calls.warnings import emit
-from vsfcm._input.table import as_table, as_views
+from vsfcm._input.table import INPUT_KEYWORDS, as_table, as_views
 from vsfcm._results.result import MultiviewResult, Result
 
 Preset = Literal["auto", "paper"]
@@ -45,6 +45,8 @@ def fit(
     scale: str | None = "auto",
     init: object = "auto",
     viewpoints: object = "auto",
+    ignore: object = None,
+    feature_names: object = None,
     sample_weight: object = None,
     missing: Missing = "raise",
     max_iter: int = 300,
@@ -61,15 +63,17 @@ def fit(
 
     Parameters
     ----------
-    X : array or data frame of shape (n, d)
-        Rows are samples; a 1-D array is one feature. It is never written. A memory map is read in
-        place. A Dask array is read on the active scheduler, and gives lazy labels and memberships.
+    X : array, data frame, sparse matrix or AnnData of shape (n, d)
+        Rows are samples; a 1-D array is one feature. A frame may have text, categories and dates.
+        It is never written. A memory map is read in place.
+        A Dask array is read on the active scheduler, and gives lazy labels and memberships.
     c : int
         The number of clusters. `scan` can choose it.
     """
     keywords = dict(locals())
     del keywords["X"], keywords["c"], keywords["method_parameters"]
-    result, warnings = run(as_table(X, streamed=True), c, method_parameters | keywords)
+    table = as_table(X, streamed=True, **{name: keywords.pop(name) for name in INPUT_KEYWORDS})
+    result, warnings = run(table, c, method_parameters | keywords)
     emit(warnings, stacklevel=2)
     return result
 
@@ -87,6 +91,8 @@ def fit_multiview(
     scale: object = "auto",
     init: object = "auto",
     viewpoints: object = "auto",
+    ignore: object = None,
+    feature_names: object = None,
     sample_weight: object = None,
     missing: Missing = "raise",
     max_iter: int = 300,
@@ -103,13 +109,14 @@ def fit_multiview(
 
     Parameters
     ----------
-    views : list or dict of arrays or data frames
+    views : list or dict of arrays, data frames, sparse matrices or AnnData
         V tables of any widths, with the same rows in the same order.
     c : int
         The number of clusters.
     """
     keywords = dict(locals())
     del keywords["views"], keywords["c"], keywords["method_parameters"]
-    result, warnings = run(as_views(views, streamed=True), c, method_parameters | keywords, True)
+    table = as_views(views, streamed=True, **{name: keywords.pop(name) for name in INPUT_KEYWORDS})
+    result, warnings = run(table, c, method_parameters | keywords, True)
     emit(warnings, stacklevel=2)
     return cast(MultiviewResult, result)

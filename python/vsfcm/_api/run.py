@@ -10,11 +10,12 @@ from vsfcm import _core
 from vsfcm._api.earlier import centers_of, go_on
 from vsfcm._calls.call import Call
 from vsfcm._calls.outputs import clipping_warnings, precision, write
-from vsfcm._calls.warnings import CollapseWarning, ConvergenceWarning
+from vsfcm._calls.warnings import CollapseWarning, ConvergenceWarning, LeftOutWarning
 from vsfcm._input.arguments import whole_number
 from vsfcm._input.keywords import plain_keywords, row_weights
 from vsfcm._input.layout import Layout
 from vsfcm._input.lazy import is_dask_array
+from vsfcm._input.schema import listed
 from vsfcm._input.table import Table
 from vsfcm._results.result import Result, as_result
 from vsfcm._results.state import State
@@ -31,6 +32,8 @@ def run(
         if earlier := init._state if isinstance(init, Result) else None:
             keywords["init"] = centers_of(earlier, layout)
         keywords = plain_keywords(keywords, layout)
+        if keywords.get("missing", "raise") == "raise":
+            table.refuse_missing_categories(weights)
         request = (c, keywords, multiview, go_on(earlier, keywords, layout) if earlier else None)
         if table.is_lazy or (weights is not None and is_dask_array(weights)):
             from vsfcm._dask.fit import fit_lazily
@@ -43,12 +46,16 @@ def run(
         memberships=tables[0],
         history=fit.history,
         converged=fit.converged,
-        params=fit.parameters,
+        params={
+            name: layout.from_core(x) if isinstance(x, np.ndarray) else x
+            for name, x in fit.parameters.items()
+        },
         predictor=fit.predictor,
         layout=layout,
-        centers=fit.centers,
-        feature_weights=fit.feature_weights,
-        contrasts=fit.contrasts,
+        centers=layout.from_core(fit.centers),
+        feature_weights=layout.from_core(fit.feature_weights),
+        contrasts=layout.from_core(fit.contrasts),
+        means=layout.from_core(fit.means)[0],
         row_index=table.views[0].row_index,
         view_weights=np.array(fit.view_weights),
         view_memberships=tuple(tables[1:]),
@@ -69,6 +76,10 @@ def _fit_in_memory(
 
 def _warnings(fit: _core.Fit, table: Table) -> list[Warning]:
     found, params = clipping_warnings(fit.clipped, table), fit.parameters
+    for view in table.views:
+        if view.left_out:
+            message = f"left out of {view.argument}: {listed(view.left_out)}"
+            found.append(LeftOutWarning(f"{message}. Name such columns in ignore="))
     if fit.safer_m is not None:
         # Rounded down to two digits of m - 1, which errs on the safe side.
         excess = max(fit.safer_m - 1, 1e-14)

@@ -34,7 +34,7 @@ class Call:
         if n_threads is None and "threadpoolctl" in sys.modules and table.n_rows > _FEW_ROWS:
             n_threads = _thread_limit()
         self.n_threads = int(n_threads) if isinstance(n_threads, np.integer) else n_threads
-        self.locate = table.locate
+        self.explain = table.explain
         self._show_at = time.monotonic() + QUIET_SECONDS if progress == "auto" else None
         self._bar = _new_bar() if progress != "auto" and progress else None
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from vsfcm import _core
 from vsfcm._calls.call import Call
 from vsfcm._calls.warnings import ClippingWarning
+from vsfcm._input.columns import show
 from vsfcm._input.table import Table
 
 Output = Literal["labels", "memberships", "distances", "typicality", "costs"]
@@ -61,7 +62,12 @@ def clipping_warnings(clipped: _Clipped, table: Table) -> list[Warning]:
     count, cells = clipped
     if not count:
         return []
-    named = "; ".join(f"{table.locate(row, column)} = {x:g}" for row, column, x in cells)
+    shown = (
+        f"{x:g}" if (kind := table.column(k)[2]) == "number" else show(x, kind) for _, k, x in cells
+    )
+    named = "; ".join(
+        f"{table.locate(j, k)} = {x}" for (j, k, _), x in zip(cells, shown, strict=True)
+    )
     message = (
         f"set aside {count} {'cell' if count == 1 else 'cells'} far beyond the other "
         f"values in the column: {named}{'; ...' if count > len(cells) else ''}. "

@@ -19,6 +19,10 @@ class ClippingWarning(VSFCMWarning):
     """``scale="auto"`` took some cells for typos or sentinels and set them aside."""
 
 
+class LeftOutWarning(VSFCMWarning):
+    """Columns that look like identifiers, free text or a saved index were not clustered."""
+
+
 def emit(found: list[Warning], stacklevel: int) -> None:
     """Inner layers return their warnings, so callers can drop them without touching filters."""
     for warning in found:

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsfcm._calls.call import Call
-from vsfcm._input.table import Table, View, as_view
+from vsfcm._input.table import Table
+from vsfcm._input.view import View, as_view
 
 
 def aligned(arrays: Sequence[Any]) -> list[Any]:
@@ -59,9 +60,7 @@ class Reader(NamedTuple):
     def of(cls, table: Table, n_threads: int | None = None) -> Self:
         """Dask runs tasks side by side, so each gets one thread unless the caller says more."""
         views = (
-            View(
-                np.empty((0, view.values.shape[1]), view.values.dtype), view.argument, view.columns
-            )
+            View(np.empty((0, view.values.shape[1]), view.values.dtype), view.argument, view.header)
             for view in table.views
         )
         return cls(Table(tuple(views)), n_threads or 1)

@@ -12,15 +12,18 @@ from sklearn.base import (
     ClusterMixin,
     TransformerMixin,
 )
+from sklearn.utils import ClassifierTags
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from vsfcm._api.run import run
 from vsfcm._calls import warnings
 from vsfcm._input.arguments import whole_number
+from vsfcm._input.arrays import is_anndata
 from vsfcm._input.frames import is_frame
 from vsfcm._input.keywords import row_weights
 from vsfcm._input.lazy import refuse_lazy
 from vsfcm._input.names import Names
+from vsfcm._input.sparse import as_csr, is_sparse
 from vsfcm._input.table import Table
 from vsfcm._results.predict import predict
 from vsfcm._results.result import Result
@@ -94,15 +97,19 @@ class FuzzyClusterer(
         table = self._conformed(X)
         refuse_lazy(sample_weight, "sample_weight")
         weights = row_weights(sample_weight, table)
+        if weights is not None and not weights.all():
+            table, weights = table.take(np.flatnonzero(weights)), weights[weights != 0]
         costs = predict(self.result_._state, table, "costs", self.n_threads)
         with np.errstate(over="ignore"):
             if weights is None:
                 return -float(costs.sum(dtype=np.float64))
-            # In huge units a cost may be infinite, which a weight of 0 must not turn into NaN.
-            return -float(weights @ np.where(weights > 0, costs.sum(1, dtype=np.float64), 0))
+            return -float(weights @ costs.sum(1, dtype=np.float64))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        # scikit-learn reads this of any estimator that takes sparse input and has `predict_proba`.
+        tags.classifier_tags = ClassifierTags(multi_class=self.n_clusters != 2)
         tags.input_tags.allow_nan = self.missing == "ignore"
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
@@ -139,9 +146,11 @@ class FuzzyClusterer(
 
     def _new_rows(self, X: Any) -> Any:
         self._require_fit()
+        if any([header.schema for header in self.result_._state.layout.headers]):
+            return X
         X = self._checked(X)
-        # A frame's columns are matched by name.
-        if not is_frame(X) and X.shape[1] != self.n_features_in_:
+        # Named columns are matched by name.
+        if not is_frame(X) and not is_anndata(X) and X.shape[1] != self.n_features_in_:
             raise ValueError(
                 f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input"
@@ -156,8 +165,10 @@ class FuzzyClusterer(
         """A 2-D table. One that the core can take as it is skips scikit-learn's slower checks."""
         if type(X) is not np.ndarray:
             refuse_lazy(X, argument)
-            if is_frame(X) and hasattr(type(X), "columns"):
+            if (is_frame(X) and hasattr(type(X), "columns")) or is_anndata(X):
                 return X
+            if is_sparse(X) and X.ndim == 2:
+                return as_csr(X, argument)
         if isinstance(X, np.ndarray) and X.ndim == 2 and X.size and X.dtype.kind in "biuf":
             return X
         checked = check_array(X, ensure_all_finite=False, estimator=self, input_name=argument)

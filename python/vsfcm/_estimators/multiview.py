@@ -9,7 +9,7 @@ from vsfcm._calls.call import Progress
 from vsfcm._estimators.base import FuzzyClusterer
 from vsfcm._input.frames import column_names, is_frame, take_columns
 from vsfcm._input.names import Names, find_columns
-from vsfcm._input.table import as_views
+from vsfcm._input.table import INPUT_KEYWORDS, as_views
 from vsfcm._results.result import MultiviewResult, Result
 
 
@@ -41,6 +41,8 @@ class CoMVFCM(FuzzyClusterer):
         scale: object = "auto",
         init: object = "auto",
         viewpoints: object = "auto",
+        ignore: object = None,
+        feature_names: object = None,
         missing: str = "raise",
         max_iter: int = 300,
         tol: float | str = "auto",
@@ -51,8 +53,11 @@ class CoMVFCM(FuzzyClusterer):
         self._store(locals())
 
     def _fit(self, X: Any, c: int, keywords: dict[str, Any]) -> Result:
+        reading = {name: keywords.pop(name) for name in INPUT_KEYWORDS}
         if self.views is None:
-            result = self._run(as_views(self._checked_views(X)), c, keywords, multiview=True)
+            result = self._run(
+                as_views(self._checked_views(X), **reading), c, keywords, multiview=True
+            )
             self._groups = self._names = None
             self._remember_columns(sum(result._state.layout.widths), None)
         else:
@@ -64,7 +69,7 @@ class CoMVFCM(FuzzyClusterer):
                     f"views must be a list or dict of column groups, got {self.views!r:.60}"
                 )
             groups = _each(self.views, lambda group: _positions(group, width, names))
-            result = self._run(as_views(_split(X, groups)), c, keywords, multiview=True)
+            result = self._run(as_views(_split(X, groups), **reading), c, keywords, multiview=True)
             self._groups, self._names = groups, names
             self._remember_columns(width, names)
         result = cast(MultiviewResult, result)

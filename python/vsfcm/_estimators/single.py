@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from vsfcm._calls.call import Progress
 from vsfcm._estimators.base import FuzzyClusterer
-from vsfcm._input.table import as_table
+from vsfcm._input.table import INPUT_KEYWORDS, as_table
 from vsfcm._results.result import Result
 
 
@@ -12,8 +12,11 @@ class _OneTable(FuzzyClusterer):
     _method: ClassVar[str]
 
     def _fit(self, X: Any, c: int, keywords: dict[str, Any]) -> Result:
-        result = self._run(as_table(self._checked(X)), c, keywords | {"method": self._method})
-        self._remember_columns(result._state.layout.widths[0], result.feature_names)
+        table = as_table(self._checked(X), **{name: keywords.pop(name) for name in INPUT_KEYWORDS})
+        result = self._run(table, c, keywords | {"method": self._method})
+        header = table.views[0].header
+        names = header.all_columns or header.columns
+        self._remember_columns(len(names) if names else table.widths[0], names)
         return result
 
 
@@ -51,6 +54,8 @@ class VSFCM(_OneTable):
         weight_exponent: float | str = "auto",
         weight_penalty: float | str = "auto",
         separation: float | str | None = "auto",
+        ignore: object = None,
+        feature_names: object = None,
         missing: str = "raise",
         max_iter: int = 300,
         tol: float | str = "auto",
@@ -78,6 +83,8 @@ class FuzzyCMeans(_OneTable):
         m: float | str = "auto",
         scale: str | None = "auto",
         init: object = "auto",
+        ignore: object = None,
+        feature_names: object = None,
         missing: str = "raise",
         max_iter: int = 300,
         tol: float | str = "auto",

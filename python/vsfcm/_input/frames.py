@@ -1,35 +1,76 @@
-"""Reads the columns of data frames and Series, by name where a fit has named them.
-
-narwhals serves polars, Arrow and the rest. pandas is read directly, since narwhals refuses its
-repeated column names and calls a column of number objects text.
-"""
+"""Gives data frames, Series and structured arrays one face, with their names and row index."""
 
 import sys
-from collections.abc import Hashable
+from collections.abc import Iterator
 from importlib.util import find_spec
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vsfcm._input.columns import Column, Unreadable, array_column, narwhals_columns, pandas_columns
 from vsfcm._input.lazy import refuse_lazy
 from vsfcm._input.names import Names, find_columns
-from vsfcm._input.objects import ADVICE, parse_objects
 
 #: Those that a result can answer in.
 LIBRARIES = ("pandas", "polars", "pyarrow")
 
 
 class Frame(NamedTuple):
-    #: 1-D for a Series.
-    values: NDArray[Any]
-    #: ``None`` for a Series without a name.
-    columns: Names | None
-    row_index: Any
-    #: ``"pandas"``, ``"polars"``, ...
-    library: str
-    #: Whether ``values`` is the frame's own memory.
-    in_place: bool
+    #: A pandas or narwhals frame, or a list of arrays.
+    data: Any
+    names: Names
+    row_index: Any = None
+    #: ``"pandas"``, ``"polars"``, ...; ``None`` for arrays.
+    library: str | None = None
+    is_series: bool = False
+    #: A Series may have no name.
+    is_named: bool = True
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.data[0] if isinstance(self.data, list) else self.data), len(self.names)
+
+    def select(self, wanted: Names, argument: str) -> Self:
+        """The ``wanted`` columns, in that order."""
+        if wanted == self.names:
+            return self
+        return self.take(find_columns(self.names, wanted, argument))._replace(names=wanted)
+
+    def take(self, positions: list[int]) -> Self:
+        if isinstance(self.data, list):
+            data = [self.data[k] for k in positions]
+        else:
+            data = (self.data.iloc if self.library == "pandas" else self.data)[:, positions]
+        return self._replace(data=data, names=tuple(self.names[k] for k in positions))
+
+    def columns(self) -> Iterator[Column | Unreadable]:
+        if isinstance(self.data, list):
+            read: Any = map(array_column, self.names, self.data)
+        else:
+            read = (pandas_columns if self.library == "pandas" else narwhals_columns)(self.data)
+        return (x._replace(name=name) for x, name in zip(read, self.names, strict=True))
+
+    def block(self) -> tuple[NDArray[Any], bool] | None:
+        """If plain numbers come as one array at once: that, and whether it is the frame's memory."""
+        if isinstance(self.data, list):
+            return None
+        if self.library == "pandas":
+            dtypes = set(self.data.dtypes.tolist())
+            if not all(isinstance(x, np.dtype) and x.kind in "biuf" for x in dtypes):
+                return None
+            if len(dtypes) != 1:
+                return self.data.to_numpy(np.float64), False
+            values = self.data.to_numpy()
+            return values, np.may_share_memory(values, self.data.iloc[:, 0].to_numpy())
+        import narwhals.stable.v2 as nw
+
+        dtypes = self.data.schema.dtypes()
+        if not any(all(x == floats for x in dtypes) for floats in (nw.Float32, nw.Float64)):
+            return None
+        values = self.data.to_numpy() if dtypes else np.empty(self.data.shape)
+        # polars lends its memory read-only, and makes copies writable.
+        return values, not values.flags.writeable
 
 
 def is_frame(X: object) -> bool:
@@ -37,22 +78,25 @@ def is_frame(X: object) -> bool:
     return hasattr(type(X), "columns") or hasattr(type(X), "to_frame")
 
 
-def read_frame(X: Any, argument: str, wanted: Names | None = None) -> Frame | None:
-    """The ``wanted`` columns, or all. ``None`` if ``X`` is not a frame after all."""
+def as_frame(X: Any, argument: str, wanted: Names | None = None) -> Frame | None:
+    """``None`` if ``X`` has no named columns. ``wanted`` tells a pandas row from a column."""
+    if isinstance(X, np.ndarray):
+        return _of_records(X, argument) if X.dtype.names else None
+    if not is_frame(X):
+        return None
     if _is_pandas(X):
-        is_series, read = X.ndim == 1, _read_pandas
-        if is_series and wanted and len(X) == len(wanted) > 1 and X.index.isin(wanted).any():
+        if X.ndim == 1 and wanted and len(X) >= len(wanted) > 1 and X.index.isin(wanted).any():
             # A row, such as `frame.iloc[0]` or `frame.mean()`.
-            return read(X.to_frame().T, argument, wanted)
+            X = X.to_frame().T
+        read = _of_pandas
+    elif (X := _wrapped(X, argument)) is None:
+        return None
     else:
-        if (X := _wrapped(X, argument)) is None:
-            return None
-        is_series, read = len(X.shape) == 1, _read_narwhals
-    if not is_series:
-        return read(X, argument, wanted)
+        read = _of_narwhals
+    if len(X.shape) > 1:
+        return read(X)
     is_named = X.name is not None and str(X.name) != ""
-    frame = read(X.to_frame(), argument, wanted if is_named and len(wanted or ()) == 1 else None)
-    return frame._replace(values=frame.values[:, 0], columns=frame.columns if is_named else None)
+    return read(X.to_frame())._replace(is_series=True, is_named=is_named)
 
 
 def column_names(frame: Any) -> Names:
@@ -80,70 +124,32 @@ def _wrapped(X: Any, argument: str) -> Any:
     return X if isinstance(X, nw.DataFrame | nw.Series) else None
 
 
-def _read_pandas(frame: Any, argument: str, wanted: Names | None) -> Frame:
-    names = column_names(frame)
-    if wanted is not None and wanted != names:
-        frame, names = frame.iloc[:, find_columns(names, wanted, argument)], wanted
-    dtypes = frame.dtypes.tolist()
-    distinct = set(dtypes)
-    if len(distinct) == 1 and isinstance(dtypes[0], np.dtype) and dtypes[0].kind in "biuf":
-        values = frame.to_numpy()
-        in_place = np.may_share_memory(values, frame.iloc[:, 0].to_numpy())
-        return Frame(values, names, frame.index.copy(), "pandas", in_place)
-    if distinct and all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in distinct):
-        return Frame(frame.to_numpy(np.float64), names, frame.index.copy(), "pandas", False)
-    # Nullable and Arrow dtypes have a NumPy twin, and sparse ones a subtype.
-    twins = [getattr(dtype, "numpy_dtype", getattr(dtype, "subtype", dtype)) for dtype in distinct]
-    values = _buffer(frame.shape, all(twin == np.float32 for twin in twins))
-    for position, (name, column) in enumerate(frame.items()):
-        dtype = dtypes[position]
-        if dtype.kind in "biuf":
-            values[:, position] = column.to_numpy(values.dtype, na_value=np.nan)
-        elif dtype.kind in "mM" or dtype.name == "category":
-            raise _wrong_type(name, dtype, argument)
-        else:
-            values[:, position] = parse_objects(column.to_numpy(object), argument, [name])
-    return Frame(values, names, frame.index.copy(), "pandas", False)
+def _of_pandas(frame: Any) -> Frame:
+    return Frame(frame, column_names(frame), frame.index.copy(), "pandas")
 
 
-def _read_narwhals(frame: Any, argument: str, wanted: Names | None) -> Frame:
-    import narwhals.stable.v2 as nw
-
-    names: Names = tuple(frame.columns)
+def _of_narwhals(data: Any) -> Frame:
+    frame = Frame(data, tuple(data.columns), None, data.implementation.value)
     # Arrow and Parquet store a pandas index as columns, and Arrow's metadata names them.
-    stored = getattr(getattr(frame.to_native(), "schema", None), "pandas_metadata", None) or {}
+    stored = getattr(getattr(data.to_native(), "schema", None), "pandas_metadata", None) or {}
     marked = stored.get("index_columns", [])
-    index = [name for name in frame.columns if name in marked or name.startswith("__index_level_")]
-    row_index = None
-    if index and wanted is None:
-        wanted = tuple(name for name in names if name not in index)
-        if marked and find_spec("pandas"):
-            row_index = frame.to_native().select(index).to_pandas().index
-    if wanted is not None and wanted != names:
-        frame, names = frame[:, find_columns(names, wanted, argument)], wanted
-    dtypes, library = frame.schema.dtypes(), frame.implementation.value
-    single = all(dtype == nw.Float32 for dtype in dtypes)
-    if names and (single or all(dtype == nw.Float64 for dtype in dtypes)):
-        values = frame.to_numpy()
-        # polars lends its memory read-only, and makes copies writable.
-        return Frame(values, names, row_index, library, not values.flags.writeable)
-    values = _buffer(frame.shape, single)
-    for position, (column, dtype) in enumerate(zip(frame.iter_columns(), dtypes, strict=True)):
-        if dtype.is_numeric() or dtype == nw.Boolean:
-            # Arrow refuses to round integers above 2^53, which NumPy does.
-            exact = dtype.is_integer() and library == "pyarrow"
-            values[:, position] = (column if exact else column.cast(nw.Float64)).to_numpy()
-        elif dtype in (nw.Object, nw.Unknown):
-            cells = np.fromiter(column.to_list(), object)
-            values[:, position] = parse_objects(cells, argument, [column.name])
-        else:
-            raise _wrong_type(column.name, dtype, argument)
-    return Frame(values, names, row_index, library, False)
+    index = [name for name in data.columns if name in marked or name.startswith("__index_level_")]
+    if not index:
+        return frame
+    if marked and find_spec("pandas"):
+        frame = frame._replace(row_index=data.to_native().select(index).to_pandas().index)
+    return frame.take([k for k, name in enumerate(frame.names) if name not in index])
 
 
-def _buffer(shape: tuple[int, int], single: bool) -> NDArray[Any]:
-    return np.empty(shape, np.float32 if single else np.float64, order="F")
-
-
-def _wrong_type(name: Hashable, dtype: object, argument: str) -> TypeError:
-    return TypeError(f"column {name!r} of {argument} has the type {dtype!s:.60}, but {ADVICE}")
+def _of_records(X: NDArray[Any], argument: str) -> Frame:
+    names, columns = X.dtype.names or (), []
+    for name in names:
+        column = np.atleast_1d(X[name])
+        if column.ndim != 1:
+            raise ValueError(
+                f"{argument}[{name!r}] has shape {column.shape}; it must be one column"
+            )
+        if np.ma.is_masked(column):
+            column = np.where(np.ma.getmask(column), None, column.data.astype(object))  # type: ignore[call-overload, attr-defined]
+        columns.append(np.asarray(column))
+    return Frame(columns, names)

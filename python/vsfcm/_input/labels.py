@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsfcm._input.lazy import refuse_lazy
+from vsfcm._input.objects import is_missing
 
 
 def label_codes(labels: object, argument: str) -> NDArray[np.int32]:
@@ -26,7 +27,7 @@ def label_codes(labels: object, argument: str) -> NDArray[np.int32]:
         coded = np.fromiter((codes.setdefault(label, len(codes)) for label in labels), np.int32)
     except TypeError as error:
         raise TypeError(f"{argument} must hold one hashable label a row: {error}") from None
-    missing = [code for label, code in codes.items() if _is_missing(label)]
+    missing = [code for label, code in codes.items() if is_missing(label)]
     _refuse_missing(np.flatnonzero(np.isin(coded, missing)), argument)
     return coded
 
@@ -37,14 +38,6 @@ def _as_column(labels: object, argument: str) -> NDArray[Any]:
         raise ValueError(f"{argument} has shape {column.shape}, but must hold one label a row")
     _refuse_missing(np.flatnonzero(np.ma.getmask(column)), argument)
     return np.asarray(column).reshape(-1)
-
-
-def _is_missing(label: object) -> bool:
-    """A null becomes None. NaN and NaT differ from themselves; pandas' NA refuses to say."""
-    try:
-        return label is None or bool(label != label)
-    except TypeError:
-        return True
 
 
 def _refuse_missing(rows: NDArray[np.intp], argument: str) -> None:

@@ -4,16 +4,20 @@ from collections.abc import Hashable, Mapping
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, Self
 
+import numpy as np
 from numpy.typing import NDArray
 
 from vsfcm._input.frames import LIBRARIES
-from vsfcm._input.table import Table, as_table, as_views
+from vsfcm._input.names import Names
+from vsfcm._input.schema import Feature, Field
+from vsfcm._input.table import Table, as_new_views, as_views, in_view_order
+from vsfcm._input.view import Header, as_new_rows
 
 
 class Layout(NamedTuple):
+    #: Each view's number of features, among which a category has one for each level.
     widths: tuple[int, ...]
-    #: Each view's column names, if it was a frame.
-    columns: tuple[tuple[Hashable, ...] | None, ...]
+    headers: tuple[Header, ...]
     #: The views' names, if they came as a dict.
     keys: tuple[Hashable, ...] | None
     multiview: bool
@@ -22,10 +26,41 @@ class Layout(NamedTuple):
 
     @classmethod
     def of(cls, table: Table, multiview: bool) -> Self:
-        columns = tuple([view.columns for view in table.views])
+        headers = tuple([view.header for view in table.views])
         known = [str(view.library) for view in table.views if view.library in LIBRARIES]
         library = known[0] if known and "pandas" not in known else "pandas"
-        return cls(tuple(table.widths), columns, table.keys, multiview, library)
+        return cls(tuple(table.widths), headers, table.keys, multiview, library)
+
+    @property
+    def feature_names(self) -> list[Names | None]:
+        """For each view."""
+        return [header.feature_names for header in self.headers]
+
+    def features(self) -> list[Feature]:
+        """Of all views, side by side."""
+        plain = Feature(Field(None, "number"), None)
+        views = zip(self.headers, self.widths, strict=True)
+        return [x for h, d in views for x in (h.schema.features if h.schema else [plain] * d)]
+
+    def to_core(self, table: NDArray[Any]) -> NDArray[Any]:
+        """A table over all features, with its columns in the core's order."""
+        order = self._core_order()
+        return table if order is None or table.shape[1] != len(order) else table[:, order]
+
+    def from_core(self, table: NDArray[Any]) -> NDArray[Any]:
+        order = self._core_order()
+        return table if order is None else table[:, np.argsort(order)]
+
+    def _core_order(self) -> NDArray[np.intp] | None:
+        if not any([header.schema for header in self.headers]):
+            return None
+        views = zip(self.headers, self.widths, accumulate((0, *self.widths)), strict=False)
+        return np.concatenate(
+            [
+                first + (h.schema.core_features if h.schema else np.arange(d))
+                for h, d, first in views
+            ]
+        )
 
     def view_labels(self) -> list[str]:
         return list(map(str, self.keys or (f"view {s}" for s in range(len(self.widths)))))
@@ -35,7 +70,7 @@ class Layout(NamedTuple):
         views = self.view_labels()
         return [
             f"{view}: {name}" if self.multiview else str(name)
-            for view, width, columns in zip(views, self.widths, self.columns, strict=True)
+            for view, width, columns in zip(views, self.widths, self.feature_names, strict=True)
             for name in columns or (f"feature {k}" for k in range(width))
         ]
 
@@ -53,27 +88,15 @@ class Layout(NamedTuple):
 
     def in_view_order(self, given: Any, argument: str) -> list[Any]:
         """One item per view, from a list or from a dict by the views' names."""
-        if not isinstance(given, Mapping):
-            items = list(given)
-        elif self.keys is not None and set(given) == set(self.keys):
-            items = [given[key] for key in self.keys]
-        else:
-            names = "have no names; use a list" if self.keys is None else f"are {list(self.keys)}"
-            raise ValueError(f"{argument} has the keys {list(given)}, but the views {names}")
-        if len(items) != len(self.widths):
-            raise ValueError(
-                f"{argument} has {len(items)} items, but needs one for each of the "
-                f"{len(self.widths)} views"
-            )
-        return items
+        return in_view_order(given, self.keys, len(self.widths), argument)
 
     def conform(self, X: object, streamed: bool = False) -> Table:
         """New rows, with their views and columns as in the fit."""
         if not self.multiview:
-            table = as_table(X, "X", streamed, self.columns[0])
+            table = Table((as_new_rows(X, "X", self.headers[0], streamed),))
         elif isinstance(X, Mapping | list | tuple):
             views = self.in_view_order(X, "views")
-            table = as_views(self.by_view(views), streamed, self.columns)
+            table = as_new_views(self.by_view(views), self.headers, streamed)
         else:
             table = as_views(X)
         for view, width in zip(table.views, self.widths, strict=True):

@@ -3,7 +3,7 @@
 import math
 import reprlib
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from typing import Any
 
 Names = tuple[Hashable, ...]
@@ -17,7 +17,7 @@ def find_columns(names: Names, wanted: Names, argument: str) -> list[int]:
     counts, wanted_counts = Counter(names), Counter(wanted)
     if lacking := [name for name in wanted if name not in counts]:
         raise ValueError(
-            f"{argument} lacks the columns {_listed(lacking)}; it has {_listed(names)}. "
+            f"{argument} lacks the columns {_listed(lacking, 100)}; it has {_listed(names)}. "
             "A frame's columns are matched by name, an array's by position"
         )
     if repeated := [name for name, count in wanted_counts.items() if count * counts[name] > 1]:
@@ -27,6 +27,51 @@ def find_columns(names: Names, wanted: Names, argument: str) -> list[int]:
         )
     indices = {name: position for position, name in enumerate(names)}
     return [indices[name] for name in wanted]
+
+
+def as_names(given: Any, width: int, argument: str) -> Names | None:
+    """The keyword ``feature_names``."""
+    if given is None:
+        return None
+    if isinstance(given, str | Mapping | Set) or not isinstance(given, Iterable):
+        raise TypeError(f"feature_names must list a name for each column, got {given!r:.60}")
+    names = _as_tuple(given)
+    if len(names) != width:
+        raise ValueError(
+            f"feature_names has {len(names)} names, but {argument} has {width} columns"
+        )
+    return names
+
+
+def ignored_names(ignore: Any) -> Names:
+    """The keyword ``ignore``: one name or several."""
+    if ignore is None:
+        return ()
+    return (
+        _as_tuple(ignore)
+        if isinstance(ignore, Iterable) and not isinstance(ignore, str)
+        else (ignore,)
+    )
+
+
+def kept_columns(names: Names, ignore: Any, argument: str) -> list[int]:
+    """Where the ``names`` that are not ignored lie."""
+    if not (ignored := set(ignored_names(ignore))):
+        return list(range(len(names)))
+    if lacking := ignored.difference(names):
+        raise ValueError(
+            f"ignore names {_listed(sorted(lacking, key=str))}, which {argument} lacks; "
+            f"it has {_listed(names)}"
+        )
+    if not (kept := [k for k, name in enumerate(names) if name not in ignored]):
+        raise ValueError(f"ignore names every column of {argument}, so nothing is left to cluster")
+    return kept
+
+
+def _as_tuple(names: Any) -> Names:
+    """Of Python's own strings and numbers, which print plainly."""
+    lister = getattr(names, "tolist", None) or getattr(names, "to_pylist", None)
+    return tuple(lister() if lister else names)
 
 
 def refuse_misaligned(first: tuple[str, Any], second: tuple[str, Any]) -> None:
@@ -57,7 +102,7 @@ def _comparable(labels: Sequence[Hashable]) -> Names:
     return tuple(math.nan if isinstance(x, float) and math.isnan(x) else x for x in labels)
 
 
-def _listed(names: Sequence[Hashable]) -> str:
+def _listed(names: Sequence[Hashable], most: int = 8) -> str:
     shortener = reprlib.Repr()
-    shortener.maxlist, shortener.maxstring, shortener.maxother = 8, 80, 80
+    shortener.maxlist, shortener.maxstring, shortener.maxother = most, 80, 80
     return shortener.repr(list(names))

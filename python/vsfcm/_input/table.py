@@ -1,29 +1,22 @@
 """Tables: one or several views of the same rows, with the names that messages give them."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vsfcm._input.arrays import as_numbers, as_streamed, is_mapped
-from vsfcm._input.frames import is_frame, read_frame
-from vsfcm._input.names import Names, find_columns, refuse_misaligned
+from vsfcm._input.coded import MISSING, Coded
+from vsfcm._input.columns import Kind
+from vsfcm._input.frames import as_frame
+from vsfcm._input.lazy import is_dask_array
+from vsfcm._input.names import ignored_names, refuse_misaligned
+from vsfcm._input.view import Header, View, as_new_rows, as_view
 
+#: The keywords of a fit that say how to read its input.
+INPUT_KEYWORDS = ("ignore", "feature_names")
 
-class View(NamedTuple):
-    """One 2-D block of columns."""
-
-    values: NDArray[Any]
-    #: How messages call it, such as ``X`` or ``views['genes']``.
-    argument: str
-    #: A frame's column names and row index.
-    columns: Names | None = None
-    row_index: Any = None
-    #: Whether the core may keep a working copy: not of a copy, and not of a memory map.
-    may_copy: bool = False
-    #: A frame's library.
-    library: str | None = None
+_MAX_NAMED = 100
 
 
 class Table(NamedTuple):
@@ -35,7 +28,7 @@ class Table(NamedTuple):
 
     @property
     def n_rows(self) -> int:
-        return len(self.views[0].values)
+        return int(self.views[0].values.shape[0])
 
     @property
     def widths(self) -> list[int]:
@@ -44,36 +37,144 @@ class Table(NamedTuple):
     @property
     def is_lazy(self) -> bool:
         """Whether a view is a Dask array, which only a ``streamed`` table can hold."""
-        return not all([isinstance(view.values, np.ndarray) for view in self.views])
+        return any([type(x) is not np.ndarray and is_dask_array(x) for x in self.arrays])
 
     @property
-    def arrays(self) -> list[NDArray[Any]]:
+    def arrays(self) -> list[Any]:
         return [view.values for view in self.views]
 
-    def locate(self, row: int | None, column: int) -> str:
-        """Names a cell, or without ``row`` a column; columns count across the views."""
+    def take(self, rows: slice | NDArray[np.intp]) -> Self:
+        """Some of the rows, in memory and without their index."""
+
+        def part(view: View) -> View:
+            values = view.values[rows]
+            if is_dask_array(values):
+                values = as_view(values.compute(), view.argument).values
+            return view._replace(values=values, row_index=None, may_copy=True)
+
+        return self._replace(views=tuple(map(part, self.views)))
+
+    def column(self, column: int) -> tuple[View, Hashable, Kind]:
+        """The view, name and kind of one of the core's columns, which count across the views."""
         for view in self.views:
             if column < view.values.shape[1]:
                 break
             column -= view.values.shape[1]
-        name = column if view.columns is None else view.columns[column]
+        if schema := view.header.schema:
+            field = schema.features[schema.core_features[column]].field
+            return view, field.name, field.kind
+        return view, view.header.columns[column] if view.header.columns else column, "number"
+
+    def locate(self, row: int | None, column: int) -> str:
+        """Names a cell, or without ``row`` a column."""
+        view, name, _ = self.column(column)
         if row is None:
             return f"column {name!r} of {view.argument}"
         return f"{view.argument}[{row}, {name!r}] (row {row}, column {name!r})"
 
+    def explain(self, row: int | None, column: int, problem: str) -> str:
+        """The message for a bad cell or column, which also names the other columns like it."""
+        tests: dict[str, Any] = {
+            "is missing": lambda x: np.isnan(x).any(axis=0),
+            "is inf": lambda x: np.isinf(x).any(axis=0),
+            "is -inf": lambda x: np.isinf(x).any(axis=0),
+            "has no value": lambda x: np.isnan(x).all(axis=0),
+        }
+        test = next((test for words, test in tests.items() if problem.startswith(words)), None)
+        others, first = [], 0
+        for view in self.views:
+            numbers = view.values.numbers if isinstance(view.values, Coded) else view.values
+            if test and view.header.columns and isinstance(numbers, np.ndarray):
+                others += (first + np.flatnonzero(test(numbers))).tolist()
+            first += view.values.shape[1]
+        if problem.startswith("is missing"):
+            others += [column for _, column in self._missing_categories(None)]
+        names = [self.column(other)[1] for other in others if other != column]
+        listed = f"{names[:_MAX_NAMED]}{' and more' * (len(names) > _MAX_NAMED)}"
+        return f"{self.locate(row, column)} {problem}" + f". The same goes for {listed}" * bool(
+            names
+        )
+
+    def refuse_missing_categories(self, weights: NDArray[np.float64] | None = None) -> None:
+        """The core refuses missing numbers, but passes over any code that is no level."""
+        if cells := self._missing_categories(weights):
+            problem = 'is missing; fill or drop such cells, or pass missing="ignore"'
+            raise ValueError(self.explain(*min(cells), problem))
+
+    def _missing_categories(self, weights: NDArray[np.float64] | None) -> list[tuple[int, int]]:
+        """The first such row of each category that has one, and the category's first column."""
+        cells, end = [], 0
+        for values in self.arrays:
+            end += values.shape[1]
+            if isinstance(values, Coded) and values.codes.min() < 0:
+                firsts = end - np.cumsum(values.levels[::-1])[::-1]
+                for codes, column in zip(values.codes.T, firsts.tolist(), strict=True):
+                    rows = np.flatnonzero((codes == MISSING) & (weights is None or weights > 0))
+                    cells += [(int(row), column) for row in rows[:1]]
+        return cells
+
 
 def as_table(
-    X: object, argument: str = "X", streamed: bool = False, wanted: Names | None = None
+    X: object,
+    argument: str = "X",
+    streamed: bool = False,
+    *,
+    ignore: Any = None,
+    feature_names: Any = None,
 ) -> Table:
-    """``streamed`` is for callers that read rows a block at a time, wherever they lie.
-
-    Of a frame, only the ``wanted`` columns are read, in that order.
-    """
-    return Table((as_view(X, argument, streamed, wanted),))
+    """``streamed`` is for callers that read rows a block at a time, wherever they lie."""
+    return Table((as_view(X, argument, streamed, ignore, feature_names),))
 
 
-def as_views(views: object, streamed: bool = False, wanted: Sequence[Names | None] = ()) -> Table:
-    """A list or dict of tables with the same rows. The first view gets their index."""
+def as_views(
+    views: object, streamed: bool = False, *, ignore: Any = None, feature_names: Any = None
+) -> Table:
+    """A list or dict of tables with the same rows. An ignored name may be in any of them."""
+    keys, items = _listed_views(views)
+    names = [None] * len(items)
+    if feature_names is not None:
+        names = in_view_order(feature_names, keys, len(items), "feature_names")
+    unfound, read = set(ignored := ignored_names(ignore)), []
+    for (argument, view), own in zip(items, names, strict=True):
+        known = set(_names_of(view, argument) if own is None else own) if ignored else set()
+        read.append(as_view(view, argument, streamed, known.intersection(ignored) or None, own))
+        unfound -= known
+    if unfound:
+        raise ValueError(f"ignore names {sorted(unfound, key=str)}, which no view has")
+    return _joined(read, keys)
+
+
+def as_new_views(views: object, headers: Sequence[Header], streamed: bool = False) -> Table:
+    keys, items = _listed_views(views)
+    pairs = zip(items, headers, strict=True)
+    return _joined([as_new_rows(x, name, header, streamed) for (name, x), header in pairs], keys)
+
+
+def in_view_order(
+    given: Any, keys: tuple[Hashable, ...] | None, count: int, argument: str
+) -> list[Any]:
+    """One item per view, from a list or from a dict by the views' names."""
+    if not isinstance(given, Mapping):
+        items = list(given)
+    elif keys is not None and set(given) == set(keys):
+        items = [given[key] for key in keys]
+    else:
+        names = "have no names; use a list" if keys is None else f"are {list(keys)}"
+        raise ValueError(f"{argument} has the keys {list(given)}, but the views {names}")
+    if len(items) != count:
+        raise ValueError(
+            f"{argument} has {len(items)} items, but needs one for each of the {count} views"
+        )
+    return items
+
+
+def _names_of(view: Any, argument: str) -> Any:
+    frame = as_frame(view, argument)
+    return frame.names if frame else getattr(view, "var_names", ())
+
+
+def _listed_views(views: object) -> tuple[tuple[Hashable, ...] | None, list[tuple[str, Any]]]:
+    """Their keys, and each with the name that messages give it."""
     if isinstance(views, Mapping):
         keys, items = tuple(views), list(views.items())
     elif isinstance(views, list | tuple):
@@ -85,55 +186,23 @@ def as_views(views: object, streamed: bool = False, wanted: Sequence[Names | Non
         )
     if not items:
         raise ValueError("views is empty; pass at least one table")
-    read = [
-        as_view(view, f"views[{key!r}]", streamed, names)
-        for (key, view), names in zip(items, wanted or [None] * len(items), strict=True)
-    ]
-    if len({len(view.values) for view in read}) > 1:
-        counts = ", ".join(f"{view.argument} has {len(view.values)}" for view in read)
+    return keys, [(f"views[{key!r}]", view) for key, view in items]
+
+
+def _joined(views: list[View], keys: tuple[Hashable, ...] | None) -> Table:
+    """The first view gets the rows' index."""
+    if len({view.values.shape[0] for view in views}) > 1:
+        counts = ", ".join(f"{view.argument} has {view.values.shape[0]}" for view in views)
         raise ValueError(f"every view needs the same rows in the same order, but {counts} rows")
-    if indexed := [(view.argument, view.row_index) for view in read if view.row_index is not None]:
+    if indexed := [(x.argument, x.row_index) for x in views if x.row_index is not None]:
         for other in indexed[1:]:
             refuse_misaligned(indexed[0], other)
-        read[0] = read[0]._replace(row_index=indexed[0][1])
-    return Table(tuple(read), keys)
-
-
-def as_view(X: object, argument: str, streamed: bool = False, wanted: Names | None = None) -> View:
-    if type(X) is not np.ndarray and is_frame(X) and (frame := read_frame(X, argument, wanted)):
-        view = as_view(frame.values, argument)
-        may_copy = frame.in_place and view.may_copy
-        return View(view.values, argument, frame.columns, frame.row_index, may_copy, frame.library)
-    if isinstance(X, np.ndarray) and X.dtype.names:
-        return _read_records(X, argument, wanted or X.dtype.names)
-    values = as_streamed(X, argument) if streamed else as_numbers(X, argument)
-    if values.ndim == 1:
-        values = values[:, np.newaxis]
-    if values.ndim != 2 or values.size == 0:
-        raise ValueError(_shape_problem(values.shape, argument))
-    in_place = values is X or (isinstance(X, np.ndarray) and np.may_share_memory(X, values))
-    return View(values, argument, may_copy=in_place and not is_mapped(values))
-
-
-def _read_records(X: NDArray[Any], argument: str, wanted: Names) -> View:
-    """A structured array's fields are named columns."""
-    names = X.dtype.names or ()
-    fields = [names[index] for index in find_columns(names, wanted, argument)]
-    columns = [np.atleast_1d(as_numbers(X[name], f"{argument}[{name!r}]")) for name in fields]
-    for name, column in zip(fields, columns, strict=True):
-        if column.ndim != 1:
-            raise ValueError(
-                f"{argument}[{name!r}] has shape {column.shape}; it must be one column"
+        views[0] = views[0]._replace(row_index=indexed[0][1])
+    table = Table(tuple(views), keys)
+    for view in views if table.is_lazy else ():
+        if not (isinstance(view.values, np.ndarray) or is_dask_array(view.values)):
+            raise TypeError(
+                f"{view.argument} is sparse or has categories, so the other views must be in "
+                "memory too; call .compute() on the Dask arrays"
             )
-    single = all(column.dtype == np.float32 for column in columns)
-    values = np.array(columns, np.float32 if single else np.float64).T
-    return View(as_view(values, argument).values, argument, wanted)
-
-
-def _shape_problem(shape: tuple[int, ...], argument: str) -> str:
-    if len(shape) > 2:
-        return (
-            f"{argument} has shape {shape}, but must be rows by features; to cluster an image's "
-            f"pixels or voxels, pass {argument}.reshape(-1, {shape[-1] if shape[-1] <= 4 else 1})"
-        )
-    return f"{argument} has shape {shape}, but needs at least one row and one column"
+    return table

@@ -59,7 +59,7 @@ class Result:
     @property
     def feature_names(self) -> Any:
         """A frame's column names, or ``None``."""
-        return self._state.layout.by_view(list(self._state.layout.columns))
+        return self._state.layout.by_view(self._state.layout.feature_names)
 
     @property
     def params(self) -> dict[str, Any]:

@@ -39,6 +39,8 @@ class State(Frozen):
     centers: NDArray[np.float64]
     feature_weights: NDArray[np.float64]
     contrasts: NDArray[np.float64]
+    #: The centre of all rows. Files of format version 1 lack it.
+    means: NDArray[np.float64] | None
     row_index: Any
     #: Empty for one table.
     view_weights: NDArray[np.float64]

@@ -5,7 +5,7 @@ use ndarray::Array1;
 use super::feature_space::FeatureSpace;
 use crate::data::Rows;
 use crate::error::Result;
-use crate::fit::sampled::{labels, packed_rows};
+use crate::fit::sampled::labels;
 use crate::fit::start::matching;
 use crate::fuzzy::{
     Estimate, Method, Model, Moments, Problem, Source, Step, Tolerance, Viewpoints,
@@ -42,14 +42,15 @@ pub struct Candidate {
 
 impl<'a> Evaluator<'a> {
     pub fn new(feature_space: &'a FeatureSpace, runtime: &'a Runtime) -> Result<Self> {
-        let rows = packed_rows(&feature_space.sample, feature_space.is_quick, runtime)?;
+        let rows = feature_space.rows(runtime)?;
         Ok(Self { feature_space, rows, is_far: feature_space.far_rows(), runtime })
     }
 
     /// The model of a partition. Rows with a negative label are left out, and so are far rows,
     /// unless they are most of their cluster.
     pub fn model_of(&self, labels: &[i64], clusters: usize, covariance: Covariance) -> Model {
-        let FeatureSpace { sample, space, method, viewpoints, tilted, .. } = self.feature_space;
+        let FeatureSpace { sample, codes, space, method, viewpoints, tilted, .. } =
+            self.feature_space;
         let mut excess = vec![0i64; clusters];
         for (&label, &is_far) in labels.iter().zip(&self.is_far).filter(|(label, _)| **label >= 0) {
             excess[label as usize] += if is_far { 1 } else { -1 };
@@ -59,8 +60,11 @@ impl<'a> Evaluator<'a> {
         };
         let labels: Vec<_> = labels.iter().zip(&self.is_far).map(kept).collect();
         let tilted = if covariance == Covariance::Full { *tilted } else { 0 };
-        let (previous, moments) =
+        let (previous, mut moments) =
             Moments::of_partition(sample.rows.view(), &sample.weights, &labels, (clusters, tilted));
+        if let Some(codes) = codes {
+            moments.tallies = codes.tallies(&sample.weights, &labels, clusters);
+        }
         let mut model = Model::crisp(previous.centers.clone());
         if covariance != Covariance::Spherical {
             model = previous.clone();
@@ -108,7 +112,7 @@ impl<'a> Evaluator<'a> {
             uncertainties,
             has_far_group,
             shares,
-            price: parameters(&solution.model) as f64 * count.ln() / (2.0 * count),
+            price: self.parameters(&solution.model) as f64 * count.ln() / (2.0 * count),
             model: solution.model,
         };
         Ok((method.admits(&moments) && candidate.log_likelihood.is_finite()).then_some(candidate))
@@ -116,6 +120,16 @@ impl<'a> Evaluator<'a> {
 
     pub fn labels(&self, model: &Model) -> Result<Vec<i64>> {
         labels(&self.rows, model, self.runtime)
+    }
+
+    pub fn parameters(&self, model: &Model) -> usize {
+        let ((clusters, width), tilted) = (model.centers.dim(), model.geometry.tilted());
+        let of_numbers = match Covariance::of(model) {
+            Covariance::Spherical => width,
+            Covariance::Diagonal => 2 * width + 1,
+            Covariance::Full => width + tilted + 1 + tilted * (tilted - 1) / 2,
+        };
+        clusters * (of_numbers + self.feature_space.method.level_parameters())
     }
 
     fn floored(&self, mut model: Model) -> Model {
@@ -132,16 +146,6 @@ fn lies_apart(model: &Model, cluster: usize) -> bool {
     squares[cluster] = f64::INFINITY;
     // A cluster's own rows lie at about the number of features.
     squares.iter().all(|&square| square > 2.0 * model.centers.ncols() as f64 + APART * APART)
-}
-
-pub fn parameters(model: &Model) -> usize {
-    let ((clusters, width), tilted) = (model.centers.dim(), model.geometry.tilted());
-    clusters
-        * match Covariance::of(model) {
-            Covariance::Spherical => width,
-            Covariance::Diagonal => 2 * width + 1,
-            Covariance::Full => width + tilted + 1 + tilted * (tilted - 1) / 2,
-        }
 }
 
 impl Candidate {

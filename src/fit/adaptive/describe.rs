@@ -16,10 +16,12 @@ pub fn describe(
     model: &Model,
     means: &Array1<f64>,
     ties: &Array1<f64>,
+    is_on_sphere: bool,
 ) -> Result<[Array2<f64>; 2]> {
     let moments = data.source.column_moments(model, data.runtime)?;
     let centers = match data.scaling.features.axes() {
         Some(axes) => moments.centers(&model.centers.dot(axes), |_, mean| mean),
+        None if is_on_sphere => moments.centers(&model.centers, |_, mean| mean),
         None => model.centers.clone(),
     };
     let masses = moments.masses().mapv(|mass| mass.max(f64::MIN_POSITIVE)).insert_axis(Axis(1));

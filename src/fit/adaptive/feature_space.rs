@@ -1,9 +1,13 @@
 //! A sample in the features that one kind of covariance is fitted in.
 
-use crate::data::{CurveKind, FeatureMap, Sample, Scaling, Space};
+use crate::data::{CurveKind, FeatureMap, Rows, Sample, Scaling, Space};
+use crate::error::Result;
+use crate::fit::categories::SampleCodes;
+use crate::fit::sampled::packed_rows;
 use crate::fit::scale::Scaled;
 use crate::fuzzy::Viewpoints;
 use crate::methods::adaptive::{Adaptive, Recipe};
+use crate::runtime::Runtime;
 use ndarray::{Array1, Array2, ArrayView1};
 use std::f64::consts::TAU;
 
@@ -11,11 +15,13 @@ use std::f64::consts::TAU;
 /// column do.
 const FAR: f64 = 11.0;
 
+#[derive(Clone)]
 pub struct FeatureSpace<'a> {
     pub scaled: &'a Scaled,
     pub features: FeatureMap,
     /// Its weights sum to the effective number of rows.
     pub sample: Sample,
+    pub codes: Option<SampleCodes>,
     pub space: Space,
     pub method: Adaptive,
     pub viewpoints: Viewpoints,
@@ -39,13 +45,16 @@ impl<'a> FeatureSpace<'a> {
         let total: f64 = columns.weights.iter().sum();
         columns.weights.iter_mut().for_each(|weight| *weight = *weight / total * effective_rows);
         let shares = Array1::from(columns.weights.clone()) / effective_rows;
-        let log_jacobian = log_jacobian(&scaled.scaling, &columns.rows, &shares);
+        let (codes, numbers) = (scaled.split(&mut columns), scaled.numbers());
+        let floors = |codes: &SampleCodes| codes.floors(columns.rows.view(), &recipe);
+        let level_floors = codes.as_ref().map(floors).unwrap_or_default();
+        let log_jacobian = log_jacobian(&numbers.scaling, &columns.rows, &shares);
         let (sample, variances, floors) = match features.axes() {
-            None => (columns, scaled.space.variances.clone(), scaled.floors()),
+            None => (columns, numbers.space.variances.clone(), numbers.floors()),
             Some(axes) => {
                 let mut sample = columns.filled();
                 sample.rows = sample.rows.dot(&axes.t());
-                let limit = FAR * FAR * scaled.space.variances.sum();
+                let limit = FAR * FAR * numbers.space.variances.sum();
                 let variances = shares.dot(&sample.rows.mapv(|x| (x * x).min(limit)));
                 (sample, variances, Array1::zeros(axes.nrows()))
             }
@@ -54,11 +63,15 @@ impl<'a> FeatureSpace<'a> {
             variances.len().min(recipe.max_components),
             Space::with_variances(variances, effective_rows, 0),
         );
-        let (method, viewpoints) = (Adaptive { recipe, floors }, Viewpoints::None);
+        let (method, viewpoints) = (
+            Adaptive { levels: scaled.levels(), level_floors, ..Adaptive::new(recipe, floors) },
+            Viewpoints::None,
+        );
         Self {
             scaled,
             features,
             sample,
+            codes,
             space,
             method,
             viewpoints,
@@ -70,6 +83,10 @@ impl<'a> FeatureSpace<'a> {
 
     pub fn scaling(&self) -> Scaling {
         Scaling { features: self.features.clone(), ..self.scaled.scaling.clone() }
+    }
+
+    pub fn rows(&self, runtime: &Runtime) -> Result<Rows<'_>> {
+        packed_rows(&self.sample, self.codes.as_ref(), self.is_quick, runtime)
     }
 
     pub fn far_rows(&self) -> Vec<bool> {
@@ -84,7 +101,8 @@ impl<'a> FeatureSpace<'a> {
     pub fn min_log_density(&self) -> f64 {
         let (nu, width) = (self.method.recipe.degrees_of_freedom, self.space.width() as f64);
         let volume = self.space.variances.mapv(|variance| (TAU * variance.max(1e-30)).ln()).sum();
-        -((nu + width) * (FAR * FAR * width / nu).ln_1p() + volume) / 2.0
+        let rarest_levels = self.method.levels.len() as f64 * self.space.count().ln();
+        -((nu + width) * (FAR * FAR * width / nu).ln_1p() + volume) / 2.0 - rarest_levels
     }
 }
 

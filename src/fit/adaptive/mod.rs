@@ -16,17 +16,17 @@ mod soften;
 mod start;
 
 use fastrand::Rng;
-use ndarray::Array1;
+use ndarray::{Array1, Axis, concatenate, s};
 
 use self::soften::Margins;
 pub use self::start::partition;
 use self::start::{AdaptiveStart, model_space};
 use super::pilot::Data;
-use super::sampled::rows_in;
+use super::sampled::coded_rows_in;
 use super::scale::ScalingBuilder;
 use super::settings::Settings;
 use super::start::Starter;
-use super::{Fitted, intervals, resume};
+use super::{Fitted, intervals, resume, sparse};
 use crate::data::{Diagnostics, Scaling};
 use crate::error::Result;
 use crate::fit::flatness;
@@ -51,12 +51,23 @@ pub fn fit(
         && let Some(resumed) = resume::measure(source, earlier, settings, runtime)?
     {
         let model = &earlier.predictor.model;
-        let scaled = builder.scaled_as(&resumed.scaling, resumed.space.clone());
+        let mut scaled = builder.scaled_as(&resumed.scaling, resumed.space.clone());
+        scaled.categories = scaled.categories.filter(|_| model.level_costs().is_some());
+        let width = scaled.numbers().space.width();
+        let method = match builder.is_sparse(settings) {
+            true => sparse::method(&scaled, settings.recipe),
+            false => Adaptive {
+                levels: scaled.levels(),
+                ..Adaptive::new(settings.recipe, floors.clone())
+            },
+        };
+        let (floors, level_floors) = floors.view().split_at(Axis(0), model.centers.ncols());
         let viewpoints = Starter::new(
             Data { source, scaling: &resumed.applied.to_columns(), space: &scaled.space, runtime },
             settings,
         )
-        .viewpoints()?;
+        .viewpoints()?
+        .mapped(|known| Ok(known.slice(s![.., ..width]).to_owned()))?;
         let start = AdaptiveStart {
             space: model_space(&scaled, model),
             model: if Covariance::of(model) == Covariance::Spherical {
@@ -64,7 +75,11 @@ pub fn fit(
             } else {
                 model.clone()
             },
-            method: Adaptive { recipe: settings.recipe, floors: floors.clone() },
+            method: Adaptive {
+                floors: floors.to_owned(),
+                level_floors: level_floors.to_owned(),
+                ..method
+            },
             numbered: settings.clusters,
             confidence: settings.recipe.max_confidence,
             scaled,
@@ -77,52 +92,68 @@ pub fn fit(
             start,
             (resumed.applied, resumed.diagnostics),
             (Some(m), resumed.means),
-            settings,
+            (settings, builder.is_sparse(settings)),
             runtime,
         );
     }
-    let start = start::search(source, &builder, settings, covariance, runtime)?;
+    let is_sparse = builder.is_sparse(settings);
+    let start = match is_sparse {
+        true => start::search_sparse(source, &builder, settings, runtime)?,
+        false => start::search(source, &builder, settings, covariance, runtime)?,
+    };
     let (applied, means) = (
         builder.apply(source, &start.scaled.scaling, runtime)?,
         Array1::zeros(start.scaled.space.width()),
     );
-    finish(source, start, applied, (settings.m, means), settings, runtime)
+    finish(source, start, applied, (settings.m, means), (settings, is_sparse), runtime)
 }
 
 fn finish(
-    source: &dyn Source,
+    source: &mut dyn Source,
     start: AdaptiveStart,
     (applied, diagnostics): (Scaling, Diagnostics),
     (m, means): (Option<f64>, Array1<f64>),
-    settings: &Settings,
+    (settings, is_sparse): (&Settings, bool),
     runtime: &Runtime,
 ) -> Result<Fitted> {
     let AdaptiveStart { scaled, space, model, method, viewpoints, numbered, confidence } = start;
     let data = Data { source, scaling: &applied, space: &scaled.space, runtime };
+    let count = (SOFTENED_CELLS / settings.clusters).max(MIN_SOFTENED_ROWS);
+    let (rng, numbers) = (&mut Rng::with_seed(settings.seed), scaled.numbers());
+    let (cells, mut sample, codes);
+    let softened = if is_sparse && !applied.missing {
+        cells = data.sample_cells(count, rng)?;
+        cells.rows(&applied)?
+    } else {
+        sample = data.sample(count, rng)?;
+        codes = scaled.split(&mut sample);
+        let (missing, features) = (applied.missing, applied.features.clone());
+        let scaling = Scaling { missing, features, ..Scaling::unchanged([numbers.space.width()]) };
+        coded_rows_in(&sample, codes.as_ref(), scaling)?
+    };
+
+    if scaled.categories.is_some() {
+        source.rescale(applied.without_indicators());
+    }
+    let data = Data { source, scaling: &applied, space: &numbers.space, runtime };
     let estimate = Estimate { model, method: Box::new(method.clone()) };
     let solution =
         Data { space: &space, ..data }.problem(settings, &viewpoints).iterate(estimate)?;
-    let [centers, feature_weights] =
-        describe::describe(data, &solution.model, &means, &scaled.ties)?;
+    let [mut centers, mut feature_weights] =
+        describe::describe(data, &solution.model, &means, &scaled.ties, method.sphere.is_some())?;
+    if let Some(categories) = &scaled.categories {
+        let [shares, divergences] = categories.describe(&solution.moments.tallies);
+        centers = concatenate![Axis(1), centers, shares].as_standard_layout().into_owned();
+        feature_weights = concatenate![Axis(1), feature_weights, divergences];
+    }
     let mut spreads = solution.moments.spreads(&solution.model);
     let mut model = method.as_mixture(&solution.model, &solution.moments);
     if solution.model.assignment.mixture().is_none() {
         spreads = spreads * &model.factors + &model.offsets;
     }
 
-    let count = (SOFTENED_CELLS / settings.clusters).max(MIN_SOFTENED_ROWS);
-    let sample = data.sample(count, &mut Rng::with_seed(settings.seed))?;
-    let features = applied.features.clone();
-    let rows = rows_in(
-        &sample,
-        Scaling {
-            missing: applied.missing,
-            features,
-            ..Scaling::unchanged([scaled.space.width()])
-        },
-    )?;
     let margins =
-        Margins::new(&rows, &sample, intervals::of(&model).as_ref().unwrap_or(&model), runtime)?;
+        Margins::new(&softened, intervals::of(&model).as_ref().unwrap_or(&model), runtime)?;
     let exponent = method.tails().exponent(model.centers.ncols());
     let automatic = || 1.0 + margins.temperature(confidence) / exponent;
     let is_flat =
@@ -130,7 +161,7 @@ fn finish(
     model.assignment.set_m(m.unwrap_or_else(automatic));
     Ok(Fitted {
         safer_m: m.filter(is_flat).map(|m| flatness::lowered(m, automatic())),
-        floors: Some(method.floors),
+        floors: Some(concatenate![Axis(0), method.floors, method.level_floors]),
         feature_weights: Some(feature_weights),
         history: solution.history,
         converged: solution.converged,

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::candidates::{Candidate, Evaluator, parameters};
+use super::candidates::{Candidate, Evaluator};
 use super::search::{Search, Winner};
 use crate::data::{Column, Sample};
 use crate::error::Result;
@@ -14,7 +14,7 @@ use crate::fit::scale::{Scaled, ScalingBuilder};
 use crate::fuzzy::{Source, Viewpoints};
 use crate::runtime::Runtime;
 
-/// Rows that show whether the others need every cluster: this many, or 20 a cluster.
+/// Rows that show whether the others need every cluster: this many, or a pilot's share.
 const ROWS: usize = 600;
 /// The most uncertain clusters, each of which is dropped in turn.
 const MAX_DROPS: usize = 4;
@@ -99,7 +99,8 @@ fn groups(
     if kept.is_empty() || clusters == 1 || 2 * ordinary.len() < pilot.drawn {
         return Ok(Vec::new());
     }
-    let sample: &Sample = &fenced.select(&ordinary).thinned(ROWS.max(20 * clusters), rng);
+    let sample: &Sample =
+        &fenced.select(&ordinary).thinned(ROWS.max(pilot::ROWS_PER_CLUSTER * clusters), rng);
     let (drawn, viewpoints) = (sample.weights.len(), &Viewpoints::None);
     let effective_rows = pilot.effective_rows * drawn as f64 / pilot.drawn as f64;
     let search = Search {
@@ -130,7 +131,7 @@ fn has_spare_cluster(
 ) -> Result<bool> {
     let (evaluator, clusters) = (Evaluator::new(feature_space, runtime)?, best.model.clusters());
     let merit = |Candidate { model, log_likelihood, uncertainties, shares, .. }: &Candidate| {
-        let optimism = parameters(model) as f64 / feature_space.space.count();
+        let optimism = evaluator.parameters(model) as f64 / feature_space.space.count();
         log_likelihood - uncertainties.dot(shares) - optimism
     };
     let mut order: Vec<usize> = (0..clusters).collect();

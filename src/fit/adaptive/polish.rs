@@ -1,6 +1,6 @@
 //! Turns the winner of the search into the model to iterate: by soft EM steps, or by k-means.
 
-use super::candidates::{Candidate, Evaluator, parameters};
+use super::candidates::{Candidate, Evaluator};
 use super::feature_space::FeatureSpace;
 use super::soften::agreement;
 use crate::error::Result;
@@ -18,14 +18,17 @@ impl Evaluator<'_> {
     pub fn shows_nothing(&self, candidate: &Candidate) -> Result<bool> {
         let FeatureSpace { sample, space, method: Adaptive { recipe, .. }, viewpoints, .. } =
             self.feature_space;
-        if candidate.model.clusters() == 1 || !matches!(viewpoints, Viewpoints::None) {
+        if candidate.model.clusters() == 1
+            || !matches!(viewpoints, Viewpoints::None)
+            || self.feature_space.codes.is_some()
+        {
             return Ok(false);
         }
         let whole =
             self.model_of(&vec![0; sample.weights.len()], 1, Covariance::of(&candidate.model));
         let Some(whole) = self.refine(whole, 3)? else { return Ok(false) };
-        let chance =
-            (parameters(&candidate.model) - parameters(&whole.model)) as f64 / space.count();
+        let chance = (self.parameters(&candidate.model) - self.parameters(&whole.model)) as f64
+            / space.count();
         let gain =
             self.likelihood_without_floors(candidate) - self.likelihood_without_floors(&whole);
         Ok(chance < recipe.max_chance

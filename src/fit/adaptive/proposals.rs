@@ -1,13 +1,15 @@
 //! The ways of measuring distance in which the default's starts cut the rows.
 
+use std::f64::consts::SQRT_2;
+
 use fastrand::Rng;
-use ndarray::{Array1, Array2, Axis};
+use ndarray::{Array1, Array2, Axis, concatenate};
 
 use crate::data::Sample;
 use crate::error::Result;
 use crate::fit::scale::Scaled;
 use crate::fit::starts::{Partition, Partitioner, partitions};
-use crate::linalg::eigen;
+use crate::linalg::{eigen, unit_rows};
 use crate::runtime::Runtime;
 
 /// How many variance floors are added to a column's variance, and to a binary column's squared
@@ -25,6 +27,8 @@ pub struct Subsample<'a> {
     pub components: Option<Array2<f64>>,
     /// In the input's own units, up to a factor; `None` if the caller chose a scale.
     pub raw: Option<Array2<f64>>,
+    /// Of the categories, which are not among the `columns`.
+    pub indicators: Option<Array2<f64>>,
 }
 
 impl Subsample<'_> {
@@ -34,7 +38,7 @@ impl Subsample<'_> {
         rng: &mut Rng,
         runtime: &Runtime,
     ) -> Result<Vec<Partition>> {
-        let Self { scaled, columns, components, raw } = self;
+        let Self { scaled, columns, components, raw, indicators } = self;
         let (whole, core) = (columns.clone().filled(), scaled.within_cores(columns));
         let white = whole.with_rows(match components {
             Some(components) => whitened(components, &Array1::zeros(1)),
@@ -55,8 +59,11 @@ impl Subsample<'_> {
             }
         }
         let raw = raw.map(|raw| whole.with_rows(raw));
-        let directions = (ranged.rows.ncols() >= MIN_DIRECTIONS)
-            .then(|| ranged.with_rows(unit_rows(ranged.rows.clone())));
+        let directions = (ranged.rows.ncols() >= MIN_DIRECTIONS).then(|| {
+            ranged.with_rows(unit_rows(
+                &ranged.rows - &ranged.rows.mean_axis(Axis(0)).expect("a row"),
+            ))
+        });
         // The longest first, so that the threads end together.
         let mut cuts = vec![
             (Partitioner::Spectral, directions.as_ref().unwrap_or(&ranged)),
@@ -68,6 +75,22 @@ impl Subsample<'_> {
             (Partitioner::Farthest, &whole),
         ];
         cuts.extend(raw.as_ref().map(|raw| (Partitioner::KMeans, raw)));
+        cuts.retain(|_| scaled.space.width() > 0);
+        let beside = |numbers: &Sample, factor: f64| {
+            let both = concatenate![Axis(1), &numbers.rows * factor, *indicators.as_ref()?];
+            Some(numbers.with_rows(both.as_standard_layout().into_owned()))
+        };
+        // Two different levels lie the root of 2 apart, as then do the ends of a range.
+        let mixed = beside(&standard, 1.0).zip(beside(&ranged, SQRT_2));
+        if let Some((standard, ranged)) = &mixed {
+            cuts.extend([
+                (Partitioner::Spectral, standard),
+                (Partitioner::Ward, standard),
+                (Partitioner::KMeans, standard),
+                (Partitioner::Repaired, ranged),
+                (Partitioner::Peaks, ranged),
+            ]);
+        }
         partitions(&cuts, clusters, rng, runtime)
     }
 }
@@ -79,12 +102,4 @@ fn whitened(mut rows: Array2<f64>, floors: &Array1<f64>) -> Array2<f64> {
     let (variances, axes) = eigen(covariance.view());
     let ridge = 1e-3 * variances.mean().unwrap_or(0.0) + f64::MIN_POSITIVE;
     rows.dot(&axes.t()) / variances.mapv(|variance| (variance.max(0.0) + ridge).sqrt())
-}
-
-fn unit_rows(mut rows: Array2<f64>) -> Array2<f64> {
-    rows -= &rows.mean_axis(Axis(0)).expect("a row");
-    for mut row in rows.rows_mut() {
-        row /= row.dot(&row).sqrt().max(1e-12);
-    }
-    rows
 }

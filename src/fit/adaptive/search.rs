@@ -10,7 +10,7 @@ use crate::data::{FeatureMap, Sample};
 use crate::error::Result;
 use crate::fit::residuals::Residuals;
 use crate::fit::scale::Scaled;
-use crate::fit::starts::{Partition, Partitioner, partitions, subsample_indices};
+use crate::fit::starts::{Partition, Partitioner, Rival, partitions, subsample_indices};
 use crate::fuzzy::Viewpoints;
 use crate::linalg::principal_axes;
 use crate::methods::adaptive::{Covariance, Recipe};
@@ -39,11 +39,6 @@ pub struct Winner<'a> {
     pub feature_space: FeatureSpace<'a>,
     pub best: Candidate,
     pub rivals: Vec<Rival>,
-}
-
-pub struct Rival {
-    pub score: f64,
-    pub labels: Partition,
 }
 
 /// A candidate, and the place of its feature space.
@@ -79,7 +74,11 @@ impl<'a> Search<'a> {
                         entrants = full;
                     }
                 }
-                if entrants.is_empty() { race(Covariance::Spherical)? } else { entrants }
+                if entrants.is_empty() && spaces[0].codes.is_none() {
+                    race(Covariance::Spherical)?
+                } else {
+                    entrants
+                }
             }
         };
         let rival = |(index, candidate): &PlacedCandidate| {
@@ -123,15 +122,16 @@ impl<'a> Search<'a> {
             FeatureSpace::new(scaled, columns, effective_rows, features, recipe)
         };
         let mut spaces = vec![feature_space(first, sample.clone(), FeatureMap::Columns)];
-        spaces[0].viewpoints = self.viewpoints.clone();
-        let (width, is_pinned) =
-            (first.space.width(), !matches!(self.viewpoints, Viewpoints::None));
+        let width = spaces[0].space.width();
+        let of_numbers = |rows: Array2<f64>| Ok(rows.slice(s![.., ..width]).to_owned());
+        spaces[0].viewpoints = self.viewpoints.mapped(of_numbers)?;
+        let is_pinned = !matches!(self.viewpoints, Viewpoints::None);
         if width <= self.components().min(recipe.max_components) {
             for other in others {
                 let moved = |rows: Array2<f64>| {
                     let points =
                         Sample { weights: vec![1.0; rows.nrows()], rows, indices: Vec::new() };
-                    Ok(first.carried(&points, other, runtime)?.rows)
+                    of_numbers(first.carried(&points, other, runtime)?.rows)
                 };
                 let columns = first.carried(sample, other, runtime)?;
                 spaces.push(FeatureSpace {
@@ -144,7 +144,10 @@ impl<'a> Search<'a> {
             spaces[0].tilted = width;
         } else {
             spaces[0].tilted = 0;
-            let mut rows = first.within_fences(sample.clone());
+            let mut rows = first.within_fences(Sample {
+                weights: sample.weights.clone(),
+                ..spaces[0].sample.clone()
+            });
             rows.rows *= &Array1::from(rows.weights.clone()).sqrt().insert_axis(Axis(1));
             let axes = principal_axes(rows.rows.view(), self.components(), runtime)?;
             if !axes.is_empty() {
@@ -171,7 +174,10 @@ impl<'a> Search<'a> {
                 runtime,
             );
         };
-        let columns = sample.select(&positions);
+        let mut columns = sample.select(&positions);
+        let indicators = scaled.categories.as_ref().map(|x| x.indicators(columns.rows.view()));
+        scaled.split(&mut columns);
+        let scaled = &*scaled.numbers();
         let components = spaces[spaces.len() - 1].features.axes().map(|axes| {
             let wanted = if scaled.space.width() <= self.recipe.max_components {
                 usize::MAX
@@ -189,7 +195,7 @@ impl<'a> Search<'a> {
             positions.iter().zip(labels).for_each(|(&index, label)| all[index] = label);
             all
         };
-        Ok(Subsample { scaled, columns, components, raw }
+        Ok(Subsample { scaled, columns, components, raw, indicators }
             .partitions(clusters, rng, runtime)?
             .into_iter()
             .map(spread)

@@ -63,7 +63,10 @@ pub fn reconsider<'a>(
     let covariance = Covariance::of(&best.model);
     let mut models =
         vec![best.model.clone(), evaluator.model_of(&k_means_labels, clusters, covariance)];
-    if search.covariance.is_none() && covariance == Covariance::Diagonal {
+    if search.covariance.is_none()
+        && covariance == Covariance::Diagonal
+        && feature_space.codes.is_none()
+    {
         models.push(evaluator.model_of(&k_means_labels, clusters, Covariance::Spherical));
     }
     let mut ends = Vec::new();

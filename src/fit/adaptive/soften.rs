@@ -2,12 +2,12 @@
 
 use ndarray::Array2;
 
-use super::search::Rival;
-use crate::data::{Rows, Sample};
+use crate::data::Rows;
 use crate::error::Result;
 use crate::fit::sampled::distances;
+use crate::fit::starts::Rival;
 use crate::fuzzy::{Model, Tails};
-use crate::methods::adaptive::Recipe;
+use crate::methods::adaptive::Adaptive;
 use crate::runtime::Runtime;
 
 const MAX_TEMPERATURE: f64 = 1e5;
@@ -19,10 +19,10 @@ pub fn confidence(
     rivals: &[Rival],
     weights: &[f64],
     model: &Model,
-    recipe: &Recipe,
+    Adaptive { recipe, levels, .. }: &Adaptive,
 ) -> f64 {
-    let reach =
-        recipe.rival_reach * (model.centers.ncols().clamp(1, recipe.max_components) as f64).sqrt();
+    let reach = recipe.rival_reach
+        * ((model.centers.ncols() + levels.len()).clamp(1, recipe.max_components) as f64).sqrt();
     let best = rivals.iter().fold(f64::MIN, |best, rival| best.max(rival.score));
     let (mut agreed, mut votes) = (0.0, 0.0);
     for rival in rivals {
@@ -60,11 +60,12 @@ pub fn agreement(a: &[i64], b: &[i64], weights: &[f64], clusters: usize) -> f64 
 pub struct Margins {
     table: Array2<f32>,
     shares: Vec<f32>,
+    exponent: f64,
 }
 
 impl Margins {
-    /// `rows` are those of `sample`, and `model` is a mixture.
-    pub fn new(rows: &Rows, sample: &Sample, model: &Model, runtime: &Runtime) -> Result<Self> {
+    /// `rows` have weights, and `model` is a mixture.
+    pub fn new(rows: &Rows, model: &Model, runtime: &Runtime) -> Result<Self> {
         let tails = model.assignment.mixture().expect("a mixture").tails;
         let mut table = distances::<f64>(rows, model, runtime)?;
         let exponent = tails.exponent(model.centers.ncols());
@@ -73,10 +74,12 @@ impl Margins {
             let least = row.fold(f64::INFINITY, |least, &x| least.min(x));
             row.mapv_inplace(|x| least - x);
         }
-        let total: f64 = sample.weights.iter().sum();
+        let weights = rows.table.weights().expect("a sample's weights");
+        let total: f64 = weights.iter().sum();
         Ok(Self {
+            exponent,
             table: table.mapv(|x| x as f32),
-            shares: sample.weights.iter().map(|weight| (weight / total) as f32).collect(),
+            shares: weights.iter().map(|weight| (weight / total) as f32).collect(),
         })
     }
 
@@ -95,7 +98,7 @@ impl Margins {
 
     /// The temperature, 1 or more, at which the mean top membership comes down to `confidence`.
     pub fn temperature(&self, confidence: f64) -> f64 {
-        let (mut low, mut high) = (1.0, MAX_TEMPERATURE);
+        let (mut low, mut high) = (1.0, MAX_TEMPERATURE.max(self.exponent));
         if self.table.ncols() == 1 || self.mean_top(low) <= confidence {
             return low;
         }

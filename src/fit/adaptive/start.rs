@@ -1,20 +1,22 @@
 //! Finds the model with which the default starts on all rows, and the start of the other methods.
 
 use super::candidates::Evaluator;
+use super::feature_space::FeatureSpace;
 use super::proposals::FLOORS_IN_VARIANCE;
-use super::search::{Rival, Search};
+use super::search::Search;
 use super::{outliers, second_look, soften};
 use crate::data::{Sample, Space};
 use crate::error::Result;
 use crate::fit::pilot::{Data, Pilot};
-use crate::fit::sampled::{labels, packed_rows, plain_rows};
+use crate::fit::sampled::{labels, plain_rows};
 use crate::fit::scale::{Scaled, ScalingBuilder};
 use crate::fit::seeding;
-use crate::fit::settings::{Init, Settings};
-use crate::fit::start::Starter;
-use crate::fit::starts::Partition;
+use crate::fit::settings::{Init, Settings, Viewpoint};
+use crate::fit::sparse;
+use crate::fit::start::{Starter, matching};
+use crate::fit::starts::{Partition, Rival};
 use crate::fuzzy::{Geometry, Model, Source, Viewpoints};
-use crate::methods::adaptive::{Adaptive, Covariance, Recipe};
+use crate::methods::adaptive::{Adaptive, Covariance};
 use crate::runtime::Runtime;
 use fastrand::Rng;
 use ndarray::{Array1, Array2};
@@ -50,6 +52,9 @@ pub fn search(
     let mut scalings = choices
         .map(|compress| builder.scaled(compress, settings, runtime))
         .collect::<Result<Vec<_>>>()?;
+    if covariance == Some(Covariance::Spherical) || pins_a_level(settings, &scalings[0]) {
+        scalings.iter_mut().for_each(|scaled| scaled.categories = None);
+    }
     outliers::judge(source, builder, &mut scalings, settings, runtime)?;
     runtime.report("starting", 0, 0);
     let (first, scaling) = (&scalings[0], &builder.lightly(&scalings[0].scaling));
@@ -67,14 +72,17 @@ pub fn search(
         .iter()
         .map(|centers| nearest(&pilot.filled, first, centers, runtime))
         .collect::<Result<_>>()?;
-    let mut numbered = if matches!(settings.init, Init::Given(_)) { clusters } else { 0 };
-    if let Viewpoints::Known(known) = viewpoints {
-        numbered = numbered.max(known.nrows());
-    }
+    let numbered = settings.numbered();
 
     // One cluster, or one for each point, has no shape to learn. Row scaling spreads rows of mere
     // noise over a sphere, and a cluster that was free to be wide would make them typical.
     let is_round = [1, pilot.distinct].contains(&clusters) || first.scaling.scales_rows();
+    // Only a mixture has multinomials, so k-means begins again with the indicators as numbers.
+    let as_k_means =
+        |source| search(source, builder, settings, Some(Covariance::Spherical), runtime);
+    if is_round && first.categories.is_some() {
+        return as_k_means(source);
+    }
     let covariance = covariance.or(is_round.then_some(Covariance::Spherical));
     let search = Search {
         scalings: &scalings,
@@ -89,13 +97,15 @@ pub fn search(
     };
     let found = if first.space.width() == 0 { None } else { search.run(partitions, rng)? };
     let Some(mut found) = found else {
+        if first.categories.is_some() {
+            return as_k_means(source);
+        }
         let centers = given
             .pop()
             .map_or_else(|| seeding::plus_plus(&pilot.filled, clusters, rng, runtime), Ok)?;
         let mut model = Model::crisp(centers);
         viewpoints.pin(&mut model.centers);
-        let (method, confidence) =
-            (Adaptive { recipe, floors: first.floors() }, recipe.max_confidence);
+        let (method, confidence) = (Adaptive::new(recipe, first.floors()), recipe.max_confidence);
         return Ok(AdaptiveStart {
             scaled: first.clone(),
             space: first.space.clone(),
@@ -107,7 +117,8 @@ pub fn search(
         });
     };
     let rivals: Vec<Rival> = std::mem::take(&mut found.rivals);
-    let (on_pilot, scaled) = (found.feature_space.sample.clone(), found.feature_space.scaled);
+    let on_pilot = FeatureSpace { is_quick: true, ..found.feature_space.clone() };
+    let scaled = on_pilot.scaled;
     let (feature_space, best) = if !given.is_empty() {
         (found.feature_space, found.best)
     } else {
@@ -131,9 +142,9 @@ pub fn search(
     if let Some(mixture) = model.assignment.mixture_mut() {
         mixture.min_log_density = f64::MIN;
     }
-    let labels = labels(&packed_rows(&on_pilot, true, runtime)?, &model, runtime)?;
+    let labels = labels(&on_pilot.rows(runtime)?, &model, runtime)?;
     Ok(AdaptiveStart {
-        confidence: soften::confidence(&labels, &rivals, &sample.weights, &model, &recipe),
+        confidence: soften::confidence(&labels, &rivals, &sample.weights, &model, &on_pilot.method),
         scaled: Scaled { scaling: feature_space.scaling(), ..scaled.clone() },
         space: Space {
             weight: scaled.space.weight,
@@ -147,6 +158,55 @@ pub fn search(
         model,
         numbered,
     })
+}
+
+/// A multinomial's shares cannot be pinned, but an indicator's centre can.
+fn pins_a_level(settings: &Settings, scaled: &Scaled) -> bool {
+    match &settings.viewpoint {
+        Viewpoint::Off => false,
+        Viewpoint::Density => true,
+        Viewpoint::Given(known) => {
+            known.indexed_iter().any(|((_, k), x)| !x.is_nan() && scaled.scaling.is_indicator(k))
+        }
+    }
+}
+
+/// The start for sparse rows, whose clusters are spherical.
+pub fn search_sparse(
+    source: &mut dyn Source,
+    builder: &ScalingBuilder,
+    settings: &Settings,
+    runtime: &Runtime,
+) -> Result<AdaptiveStart> {
+    let scaled = Scaled { categories: None, ..builder.scaled(false, settings, runtime)? };
+    let (Scaled { scaling, space, .. }, method) =
+        (&scaled, sparse::method(&scaled, settings.recipe));
+    runtime.report("starting", 0, 0);
+    source.rescale(scaling.clone());
+    let data = Data { source, scaling, space, runtime };
+    let mut starter = Starter::new(data, settings);
+    let (given, viewpoints) = (starter.given_centers()?, starter.viewpoints()?);
+    let (mut model, confidence) = match given {
+        Some(centers) => (Model::crisp(centers), settings.recipe.max_confidence),
+        None => {
+            let rng = &mut Rng::with_seed(settings.seed);
+            let sample = sparse::sample(data, builder, settings.clusters, rng)?;
+            let (centers, rivals) = sparse::search(data, &sample, settings.clusters, rng)?;
+            let model = Model::crisp(centers);
+            let confidence =
+                soften::confidence(&rivals[0].labels, &rivals, &sample.weights, &model, &method);
+            (model, confidence)
+        }
+    };
+    if let (Viewpoints::Known(known), false) =
+        (&viewpoints, matches!(settings.init, Init::Given(_)))
+    {
+        model.renumber(&matching(&model.centers, known));
+    }
+    method.sphere.iter().for_each(|sphere| sphere.project(&mut model.centers));
+    viewpoints.pin(&mut model.centers);
+    let (space, numbered) = (space.clone(), settings.numbered());
+    Ok(AdaptiveStart { scaled, space, model, method, viewpoints, numbered, confidence })
 }
 
 /// The columns' space, or if the model has components, one in which each is as wide as any column.
@@ -206,7 +266,7 @@ fn nearest(
 pub fn partition(
     pilot: &Pilot,
     scaled: &Scaled,
-    clusters: usize,
+    &Settings { clusters, recipe, .. }: &Settings,
     rng: &mut Rng,
     runtime: &Runtime,
 ) -> Result<Option<Partition>> {
@@ -220,7 +280,7 @@ pub fn partition(
         viewpoints,
         clusters,
         covariance: None,
-        recipe: Recipe::DEFAULT,
+        recipe,
         runtime,
     };
     let found = if pilot.distinct > clusters { search.run(Vec::new(), rng)? } else { None };

@@ -2,10 +2,10 @@
 
 use ndarray::Array2;
 
-use crate::data::Sample;
+use crate::data::{Rows, Sample};
 use crate::error::Result;
 use crate::fit::Settings;
-use crate::fit::pilot::{Data, Pilot};
+use crate::fit::pilot::Data;
 use crate::fit::residuals::Residuals;
 use crate::fit::sampled::{labels, plain_rows};
 use crate::fuzzy::{Estimate, Method, Model, Problem, Tolerance, Viewpoints};
@@ -21,18 +21,18 @@ const MIN_SPACING: f64 = 0.3;
 /// Iterations between two looks at those. An `m` that fails usually does so at once.
 const STAGES: [usize; 4] = [4, 8, 16, 32];
 
-/// The model of the pilot sample at the chosen `m`.
+/// The model of a sample's `rows` at the chosen `m`.
 pub fn choose(
     data: Data,
-    pilot: &Pilot,
+    rows: &Rows,
     (settings, method): (&Settings, &(dyn Method + 'static)),
     viewpoints: &Viewpoints,
     centers: Array2<f64>,
 ) -> Result<Estimate> {
-    let (rows, weights, runtime) = (data.rows_of(pilot)?, &pilot.filled.weights, data.runtime);
+    let (weights, runtime) = (rows.table.weights().expect("a sample's weights"), data.runtime);
     let whole = data.problem(settings, viewpoints);
     let problem = Problem {
-        source: &rows,
+        source: rows,
         max_iter: STAGES.iter().sum(),
         tolerance: Tolerance::Centers(1e-4),
         stage: "choosing m",
@@ -40,13 +40,13 @@ pub fn choose(
     };
     let method = if settings.entry.pilots_itself { method } else { &Fcm };
     let mut crisp: Estimate = problem.solve(method, centers, CRISPEST)?.into();
-    let crisp_labels = labels(&rows, &crisp.model, runtime)?;
+    let crisp_labels = labels(rows, &crisp.model, runtime)?;
     let crisp_spacings = spacings(&crisp.model.centers);
     // Rows without any value have no weight.
     let labelled = || crisp_labels.iter().zip(weights).map(|(&label, w)| f64::from(label >= 0) * w);
     let weight: f64 = labelled().sum();
     let agrees = |model: &Model| -> Result<bool> {
-        let pairs = labels(&rows, model, runtime)?.into_iter().zip(&crisp_labels);
+        let pairs = labels(rows, model, runtime)?.into_iter().zip(&crisp_labels);
         let kept: f64 = pairs.zip(labelled()).map(|((a, b), w)| f64::from(a == *b) * w).sum();
         Ok(kept >= MIN_AGREEMENT * weight)
     };

@@ -12,11 +12,10 @@ use super::scale::{Scaled, ScalingBuilder};
 use super::settings::{Earlier, Init, Settings};
 use super::start::{Starter, matching};
 use super::starts::{KMeans, Partition, spectral, subsample_indices};
-use super::{Fitted, resume, seeding};
+use super::{Fitted, resume, seeding, sparse};
 use crate::data::{Diagnostics, Sample, Scaling};
 use crate::error::{Error, Result};
 use crate::fuzzy::{Estimate, Method, Moments, Problem, Solution, Source, Viewpoints};
-use crate::methods::Preset;
 use crate::runtime::Runtime;
 
 const MAX_LOOSENESS: f64 = 1.05;
@@ -66,7 +65,7 @@ pub fn fit(
         data,
         settings,
         method,
-        start(data, scaled, settings, method)?,
+        start(data, (&builder, scaled), settings, method)?,
         &scaled.scaling,
         diagnostics,
     )
@@ -97,21 +96,22 @@ fn going_on(
 
 fn start(
     data: Data,
-    scaled: &Scaled,
+    (builder, scaled): (&ScalingBuilder, &Scaled),
     settings: &Settings,
     method: &(dyn Method + 'static),
 ) -> Result<PrintedStart> {
     let mut starter = Starter::new(data, settings);
-    let mut centers = match starter.given_centers()? {
-        Some(centers) => centers,
-        None => starter.pilot().and_then(|(pilot, rng)| {
-            first_centers(pilot, scaled, settings.clusters, rng, data.runtime)
-        })?,
-    };
-    let mut numbered = match settings.init {
-        Init::Given(_) => settings.clusters,
-        Init::Peaks(_) if settings.preset == Preset::Paper => settings.clusters,
-        _ => 0,
+    let (rng, numbered) = (&mut Rng::with_seed(settings.seed), settings.numbered());
+    let is_sampled = settings.m.is_none() || matches!(settings.init, Init::Auto);
+    let cells = (is_sampled && builder.is_sparse(settings) && !data.scaling.missing)
+        .then(|| sparse::sample(data, builder, settings.clusters, rng))
+        .transpose()?;
+    let mut centers = match (starter.given_centers()?, &cells) {
+        (Some(centers), _) => centers,
+        (None, Some(cells)) => sparse::search(data, cells, settings.clusters, rng)?.0,
+        (None, None) => starter
+            .pilot()
+            .and_then(|(pilot, rng)| first_centers(pilot, scaled, settings, rng, data.runtime))?,
     };
     let viewpoints = starter.viewpoints()?;
     if let Viewpoints::Known(known) = &viewpoints {
@@ -119,18 +119,16 @@ fn start(
             centers = centers.select(Axis(0), &matching(&centers, known));
         }
         viewpoints.pin(&mut centers);
-        numbered = numbered.max(known.nrows());
     }
     if let Some(m) = settings.m {
         return Ok(PrintedStart { centers, m, estimate: None, viewpoints, numbered });
     }
-    let estimate = fuzzifier::choose(
-        data,
-        starter.pilot()?.0,
-        (settings, method),
-        &viewpoints,
-        centers.clone(),
-    )?;
+    let rows = match &cells {
+        Some(cells) => cells.rows(data.scaling)?,
+        None => data.rows_of(starter.pilot()?.0)?,
+    };
+    let estimate =
+        fuzzifier::choose(data, &rows, (settings, method), &viewpoints, centers.clone())?;
     let m = estimate.model.assignment.m();
     if !matches!(settings.init, Init::Auto) {
         return Ok(PrintedStart { centers, m, estimate: None, viewpoints, numbered });
@@ -150,18 +148,18 @@ fn start(
 fn first_centers(
     pilot: &Pilot,
     scaled: &Scaled,
-    clusters: usize,
+    settings: &Settings,
     rng: &mut Rng,
     runtime: &Runtime,
 ) -> Result<Array2<f64>> {
-    let (sample, views) = (&pilot.filled, &scaled.space.views);
+    let (sample, views, clusters) = (&pilot.filled, &scaled.space.views, settings.clusters);
     if clusters == 1 {
         return Ok(Array2::zeros((1, sample.rows.ncols())));
     }
     let means = |sample: &Sample, labels: Partition| {
         Moments::of_partition(sample.rows.view(), &sample.weights, &labels, (clusters, 0)).0.centers
     };
-    let Some(labels) = adaptive::partition(pilot, scaled, clusters, rng, runtime)? else {
+    let Some(labels) = adaptive::partition(pilot, scaled, settings, rng, runtime)? else {
         return seeding::plus_plus(sample, clusters, rng, runtime);
     };
     let centers = means(sample, labels);

@@ -61,7 +61,8 @@ impl ScalingBuilder {
         let (profile, mut statistics, mut core) =
             (self.profiles.get(k).copied(), exact, Column::UNCHANGED.fences);
         // Values that differ by rounding alone, such as 0.3 and 0.1 + 0.2, are one value.
-        let ulp = self.epsilon * power_of_two_below::<f64>(exact.low.abs().max(exact.high.abs()));
+        let epsilon = if self.shape.single_precision { f32::EPSILON.into() } else { f64::EPSILON };
+        let ulp = epsilon * power_of_two_below::<f64>(exact.low.abs().max(exact.high.abs()));
         if exact.range() <= 4.0 * ulp {
             return Choice {
                 column: Column { unit: 0.0, ..column },
@@ -84,6 +85,8 @@ impl ScalingBuilder {
         // Very uneven row weights can make the deviation vanish beside the range.
         let deviation = statistics.deviation.max(1e-12 * statistics.range());
         column.unit = match (scale, profile) {
+            // Standardising would blow up the rarest levels.
+            _ if self.scaling.is_indicator(k) => 1.0,
             (Scale::Auto, Some(Profile { ties, .. })) if adapts => {
                 (deviation * (1.0 + FLOORS_IN_UNIT * ties).sqrt()).min(f64::MAX)
             }
@@ -117,7 +120,7 @@ impl ScalingBuilder {
         };
         let scaling = Scaling {
             columns: choices.iter().zip(&self.statistics.columns).map(bounded).collect(),
-            missing: self.statistics.diagnostics.first_missing.is_some(),
+            missing: self.has_missing(),
             magnitude,
             ..self.scaling.clone()
         };
@@ -149,6 +152,7 @@ impl ScalingBuilder {
                 .collect(),
             is_free: self.scales == [Scale::Auto],
             cores: live().map(core).collect(),
+            categories: self.categories(&scaling),
             scaling,
             space,
         }

@@ -6,20 +6,26 @@ mod profile;
 mod scaled;
 mod views;
 
+use std::ops::Range;
+
 use fastrand::Rng;
-use ndarray::Axis;
 
 pub use self::profile::Profile;
 pub use self::scaled::Scaled;
+use super::categories::Categories;
 use super::pilot;
-use super::settings::{Scale, Settings};
+use super::settings::{Rule, Scale, Settings};
 use crate::data::{
-    Column, ColumnStatistics, Curve, CurveKind, Diagnostics, Sample, Scaling, Space, Statistics,
+    Column, ColumnStatistics, Contents, Curve, CurveKind, Diagnostics, RowScaling, Sample, Scaling,
+    Shape, Space, Statistics,
 };
 use crate::error::{Error, Result};
 use crate::fuzzy::Source;
 use crate::methods::Preset;
+use crate::methods::adaptive::Covariance;
 use crate::runtime::{Runtime, chunks};
+
+const COUNTS: Scale = Scale::Rows(RowScaling::Counts);
 
 /// What is known of the input's columns, from which a scaling can be made.
 pub struct ScalingBuilder {
@@ -33,76 +39,104 @@ pub struct ScalingBuilder {
     profiles: Vec<Profile>,
     /// Of rows that are scaled only within themselves.
     sample: Option<Sample>,
-    epsilon: f64,
+    shape: Shape,
 }
 
 impl ScalingBuilder {
     pub fn new(source: &mut dyn Source, settings: &Settings, runtime: &Runtime) -> Result<Self> {
-        let mut builder = Self::measure(source, settings, settings.scales.clone(), runtime)?;
-        let is_view = settings.entry.multiview;
-        let recognize = |(columns, &scale): (std::ops::Range<usize>, &Scale)| match &builder.sample
-        {
-            Some(Sample { rows, .. }) if scale == Scale::Auto => {
-                let rows = rows.slice_axis(Axis(1), columns.clone().into());
-                kinds::recognize(rows, &builder.statistics.columns[columns], is_view)
-            }
-            _ => scale,
+        // Counts can be weighed only once it is known how many rows have each term.
+        let unweighed = |&scale: &Scale| if scale == COUNTS { Scale::Off } else { scale };
+        let scales = settings.scales.iter().map(unweighed).collect();
+        let mut builder = Self::measure(source, settings, scales, None, runtime)?;
+        let views = builder.scaling.input_ranges().into_iter().zip(&source.shape().contents);
+        let recognize = |((columns, contents), &scale): ((Range<usize>, &Contents), &Scale)| {
+            let columns = &builder.statistics.columns[columns];
+            let found = || kinds::of_zeros(columns, contents, settings.entry.multiview);
+            (scale == Scale::Auto).then(found).flatten().unwrap_or(scale)
         };
-        let scales: Vec<_> = builder
-            .scaling
-            .input_ranges()
-            .into_iter()
-            .zip(&builder.scales)
-            .map(recognize)
-            .collect();
+        let scales: Vec<_> = views.zip(&settings.scales).map(recognize).collect();
         if scales != builder.scales {
-            builder = Self::measure(source, settings, scales, runtime)?;
+            builder = Self::measure(source, settings, scales, Some(&builder.statistics), runtime)?;
         }
-        if let Some(sample) = &builder.sample
-            && (settings.adapts() || builder.scales.contains(&Scale::Auto))
-        {
-            builder.profiles = builder.profile(sample, runtime)?;
+        let is_profiled = builder.scales.contains(&Scale::Auto)
+            || (settings.adapts() && !builder.is_sparse(settings));
+        if is_profiled || balances_views(settings) {
+            let sample = builder.draw(source, settings, runtime)?;
+            if !settings.entry.multiview
+                && builder.scales == [Scale::Auto]
+                && !builder.scaling.has_indicators()
+                && kinds::are_components(sample.rows.view(), &builder.statistics.columns)
+            {
+                builder.scales = vec![Scale::Off];
+            }
+            if is_profiled {
+                builder.profiles = builder.profile(&sample, runtime)?;
+            }
+            builder.sample = Some(sample).filter(|_| balances_views(settings));
         }
-        builder.sample = builder.sample.filter(|_| balances_views(settings));
         Ok(builder)
     }
 
+    /// Counts are weighed by the statistics from `before`.
     fn measure(
         source: &mut dyn Source,
         settings: &Settings,
         scales: Vec<Scale>,
+        before: Option<&Statistics>,
         runtime: &Runtime,
     ) -> Result<Self> {
-        let mut scaling = Scaling::unchanged(source.shape().widths.iter().copied());
+        let mut scaling = Scaling::of(source.shape());
         for (view, &scale) in scaling.views.iter_mut().zip(&scales) {
             view.rows = if let Scale::Rows(rows) = scale { Some(rows) } else { None };
         }
-        let by_rows = scaling.clone();
-        for (column, scale) in scaling.columns.iter_mut().zip(by_columns(&by_rows, &scales)) {
-            column.curve = (scale == Scale::Log).then_some(Curve {
-                kind: CurveKind::Log1p,
-                shift: 0.0,
-                width: 1.0,
-            });
+        for (k, scale) in by_columns(&scaling, &scales).into_iter().enumerate() {
+            if scale == Scale::Log && !scaling.is_indicator(k) {
+                scaling.columns[k].curve =
+                    Some(Curve { kind: CurveKind::Log1p, shift: 0.0, width: 1.0 });
+            } else if let Some(before) = before.filter(|_| scale == COUNTS) {
+                let rows = before.weight.max(before.present as f64);
+                scaling.columns[k].idf = kinds::idf(&before.columns[k], rows);
+            }
         }
         source.rescale(scaling.clone());
-        let statistics = checked_statistics(source, settings, runtime)?;
-        let mut sample = None;
-        if settings.adapts() || scales.contains(&Scale::Auto) || balances_views(settings) {
-            source.rescale(by_rows);
-            let (size, rng) =
-                ((statistics.present, statistics.weight), &mut Rng::with_seed(settings.seed));
-            sample = Some(pilot::sample(
-                source,
-                size,
-                pilot::rows(scaling.columns.len(), 1),
-                rng,
-                runtime,
-            )?);
-        }
-        let epsilon =
-            if source.shape().single_precision { f32::EPSILON.into() } else { f64::EPSILON };
-        Ok(Self { scaling, statistics, scales, profiles: Vec::new(), sample, epsilon })
+        let (statistics, shape) =
+            (checked_statistics(source, settings, runtime)?, source.shape().clone());
+        Ok(Self { scaling, statistics, scales, profiles: Vec::new(), sample: None, shape })
+    }
+
+    /// Rows that are scaled only within themselves.
+    fn draw(
+        &self,
+        source: &mut dyn Source,
+        settings: &Settings,
+        runtime: &Runtime,
+    ) -> Result<Sample> {
+        let mut by_rows = self.scaling.clone();
+        by_rows.columns.iter_mut().for_each(|column| column.curve = None);
+        source.rescale(by_rows);
+        let size = (self.statistics.present, self.statistics.weight);
+        let (count, rng) =
+            (pilot::rows(self.scaling.columns.len(), 1), &mut Rng::with_seed(settings.seed));
+        pilot::sample(source, size, count, rng, runtime)
+    }
+
+    fn has_missing(&self) -> bool {
+        self.statistics.diagnostics.first_missing.is_some() || self.shape.has_missing_codes()
+    }
+
+    /// The mean number of a row's cells that are not 0.
+    pub fn filled(&self) -> f64 {
+        kinds::filled(&self.statistics.columns)
+    }
+
+    /// Whether the rows are so wide and empty that they are sampled and started as sparse ones.
+    pub fn is_sparse(&self, settings: &Settings) -> bool {
+        let is_empty = self.filled() < kinds::SPARSE_SHARE * self.scaling.columns.len() as f64;
+        let is_shaped =
+            matches!(settings.rule, Rule::Adaptive(Some(shape)) if shape != Covariance::Spherical);
+        (is_empty || self.scales.contains(&COUNTS))
+            && self.scales != [Scale::Auto]
+            && !(self.has_missing() || is_shaped || settings.preset == Preset::Paper)
     }
 
     fn profile(&self, sample: &Sample, runtime: &Runtime) -> Result<Vec<Profile>> {
@@ -165,6 +199,12 @@ impl ScalingBuilder {
         Ok((applied, diagnostics))
     }
 
+    /// Those of a single view whose columns are scaled one by one.
+    fn categories(&self, scaling: &Scaling) -> Option<Categories> {
+        let [contents] = &self.shape.contents[..] else { return None };
+        Categories::new(&contents.levels, scaling).filter(|_| !scaling.scales_rows())
+    }
+
     /// With a `scaling` that was chosen earlier.
     pub fn scaled_as(&self, scaling: &Scaling, space: Space) -> Scaled {
         let ties = space
@@ -175,6 +215,7 @@ impl ScalingBuilder {
         Scaled {
             scaling: scaling.clone(),
             ties,
+            categories: self.categories(scaling),
             is_free: false,
             binary: Vec::new(),
             cores: Vec::new(),

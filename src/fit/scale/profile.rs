@@ -184,8 +184,14 @@ impl Sorted<'_> {
         }
         let (weight, mean) = (self.weight(), sum / self.weight());
         let deviation = (squares / weight - mean * mean).max(0.0).sqrt() * range;
-        let statistics =
-            ColumnStatistics { weight, mean: middle + mean * range, deviation, low, high };
+        let statistics = ColumnStatistics {
+            weight,
+            nonzero: weight,
+            mean: middle + mean * range,
+            deviation,
+            low,
+            high,
+        };
         let core = straightened(curve, self.bounds(curve, CORE).unwrap_or(unbounded).0);
         Some(Outline { curve, statistics, core })
     }

@@ -2,9 +2,11 @@
 
 use crate::data::{Column, Sample, Scaling, Space};
 use crate::error::Result;
+use crate::fit::categories::{Categories, SampleCodes};
 use crate::fit::sampled::rescaled;
 use crate::runtime::Runtime;
-use ndarray::Array1;
+use ndarray::{Array1, s};
+use std::borrow::Cow;
 
 /// A scaling, and what is known of the data in it. The arrays have a value for each live column.
 #[derive(Clone)]
@@ -18,9 +20,44 @@ pub struct Scaled {
     pub is_free: bool,
     /// The bounds within which the starts see each column.
     pub cores: Vec<[f64; 2]>,
+    /// If the default gives them multinomials, rather than take their indicators for numbers.
+    pub categories: Option<Categories>,
 }
 
 impl Scaled {
+    /// Without the indicators of any [`Self::categories`].
+    pub fn numbers(&self) -> Cow<'_, Self> {
+        let Some(&Categories { numbers, .. }) = self.categories.as_ref() else {
+            return Cow::Borrowed(self);
+        };
+        let head = |values: &Array1<f64>| values.slice(s![..numbers]).to_owned();
+        let (space, scaling) = (&self.space, self.scaling.without_indicators());
+        Cow::Owned(Self {
+            space: Space {
+                variances: head(&space.variances),
+                ranges: head(&space.ranges),
+                means: head(&space.means),
+                columns: scaling.live_columns().collect(),
+                views: scaling.live_ranges(),
+                ..space.clone()
+            },
+            scaling,
+            ties: head(&self.ties),
+            categories: None,
+            ..self.clone()
+        })
+    }
+
+    /// How many levels each of the [`Self::categories`] has.
+    pub fn levels(&self) -> Vec<usize> {
+        self.categories.as_ref().map_or(Vec::new(), |categories| categories.levels.clone())
+    }
+
+    /// Takes the indicators of any [`Self::categories`] out of a sample.
+    pub fn split(&self, sample: &mut Sample) -> Option<SampleCodes> {
+        Some(self.categories.as_ref()?.split(sample))
+    }
+
     /// What is added to every cluster's variance in each column.
     pub fn floors(&self) -> Array1<f64> {
         &self.ties * &self.space.variances * (&self.ties + 1.0)

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use ndarray::{Array2, Axis, s};
 
 use crate::error::Result;
-use crate::linalg::{eigen, orthonormalize};
+use crate::linalg::{eigen, orthonormalize, unit_rows};
 use crate::runtime::{Runtime, chunks};
 use crate::simd::{Lanes, Simd, ones, with_simd};
 
@@ -81,11 +81,7 @@ impl Graph {
         let mut moved = axes.clone();
         self.filter(&mut moved, 1, runtime);
         let turns = eigen(moved.dot(&axes.t()).mapv(f64::from).view()).1;
-        let mut positions = axes.t().mapv(f64::from).dot(&turns.slice(s![..wanted, ..]).t());
-        for mut position in positions.rows_mut() {
-            position /= position.dot(&position).sqrt().max(f64::MIN_POSITIVE);
-        }
-        Ok(positions)
+        Ok(unit_rows(axes.t().mapv(f64::from).dot(&turns.slice(s![..wanted, ..]).t())))
     }
 
     /// Multiplies each row of `axes` by the Chebyshev polynomial of the links that has this

@@ -75,7 +75,7 @@ impl<'a> KMeans<'a> {
     pub fn new(sample: &'a Sample, runtime: &'a Runtime) -> Result<Self> {
         let (count, width) = sample.rows.dim();
         let space = Space::with_variances(Array1::ones(width), count as f64, count);
-        Ok(Self { sample, rows: packed_rows(sample, true, runtime)?, space, runtime })
+        Ok(Self { sample, rows: packed_rows(sample, None, true, runtime)?, space, runtime })
     }
 
     pub fn labels(&self, centers: Array2<f64>) -> Result<Vec<i64>> {

@@ -27,6 +27,12 @@ const SURVEYED_PER_CLUSTER: usize = 10;
 /// Each row's cluster.
 pub type Partition = Vec<i64>;
 
+/// A refined start. Its score is in nats per row.
+pub struct Rival {
+    pub score: f64,
+    pub labels: Partition,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub enum Partitioner {
     /// k-means on the links between neighbours, which follow clusters of any shape.

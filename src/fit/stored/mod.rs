@@ -14,8 +14,8 @@ use crate::data::{CurveKind, RowScaling};
 /// A column's curve is stored as its index in this list.
 const CURVES: [Option<CurveKind>; 3] = [None, Some(CurveKind::Log1p), Some(CurveKind::Asinh)];
 /// A view's row scaling is stored as its index in this list.
-const ROW_SCALINGS: [Option<RowScaling>; 3] =
-    [None, Some(RowScaling::UnitLength), Some(RowScaling::ZScore)];
+const ROW_SCALINGS: [Option<RowScaling>; 4] =
+    [None, Some(RowScaling::UnitLength), Some(RowScaling::ZScore), Some(RowScaling::Counts)];
 
 #[derive(Default)]
 pub struct Stored {

@@ -21,6 +21,8 @@ const EXPONENT: Constraint = ("finite and above 1", |x| x.is_finite() && x > 1.0
 const SHARE: Constraint = ("from 0 to 1", |x| (0.0..=1.0).contains(&x));
 const FLAG: Constraint = ("0 or 1", |x| [0.0, 1.0].contains(&x));
 const CODE: Constraint = ("0, 1 or 2", |x| [0.0, 1.0, 2.0].contains(&x));
+const ROW_CODE: Constraint = ("0, 1, 2 or 3", |x| [0.0, 1.0, 2.0, 3.0].contains(&x));
+const COUNT: Constraint = ("a count", |x| x == 0.0 || WIDTH.1(x));
 const WIDTH: Constraint =
     ("a count", |x| x.fract() == 0.0 && (1.0..=f64::from(u32::MAX)).contains(&x));
 
@@ -29,9 +31,13 @@ impl TryFrom<Stored> for Predictor {
 
     /// Checks every shape and range that the kernels rely on.
     fn try_from(mut stored: Stored) -> Result<Self> {
-        let scaling = stored.take_scaling()?;
+        let mut scaling = stored.take_scaling()?;
+        let has_levels = stored.arrays.get("level_costs").is_some_and(|costs| !costs.is_empty());
+        let levels = if has_levels { scaling.views[0].indicators } else { 0 };
+        let numbers = scaling.live_columns().filter(|k| k + levels < scaling.columns.len()).count();
+        scaling.features = stored.take_features(numbers)?;
         let (clusters, columns) = (stored.length("spreads"), scaling.live_columns().count());
-        let shape = (clusters, scaling.features.axes().map_or(columns, |axes| axes.nrows()));
+        let shape = (clusters, scaling.features.axes().map_or(numbers, |axes| axes.nrows()));
         let typicality = Typicality {
             weight: stored.number("typicality_weight", POSITIVE)?,
             exponent: stored.number("typicality_exponent", EXPONENT)?,
@@ -43,22 +49,22 @@ impl TryFrom<Stored> for Predictor {
             factors: stored.take("factors", clusters, WEIGHT)?,
             offsets: stored.take("offsets", clusters, FINITE)?,
             unit: stored.number("distance_unit", AT_LEAST_ZERO)?,
-            assignment: stored.take_assignment(scaling.views.len(), &typicality)?,
+            assignment: stored.take_assignment((scaling.views.len(), levels), &typicality)?,
         };
-        let centers = match scaling.features {
-            FeatureMap::Columns => model.centers.clone(),
-            FeatureMap::Components(_) => {
-                stored.take("column_centers", (clusters, columns), FINITE)?
-            }
+        let are_own = scaling.features.axes().is_some() || has_levels;
+        let centers = match are_own || stored.arrays.contains_key("column_centers") {
+            true => stored.take("column_centers", (clusters, columns), FINITE)?,
+            false => model.centers.clone(),
         };
         let floors = match stored.kind("rule", &["printed", "adaptive"])? {
-            "adaptive" => Some(stored.take("floors", shape.1, WEIGHT)?),
+            "adaptive" => Some(stored.take("floors", shape.1 + levels, WEIGHT)?),
             _ => None,
         };
         let is_student =
             model.assignment.mixture().is_some_and(|mixture| mixture.tails != Tails::Gaussian);
         let is_joint = model.geometry.tilted() > 0 || scaling.features.axes().is_some();
         if is_student != floors.is_some()
+            || (has_levels && scaling.views.len() > 1)
             || (is_joint && model.assignment.collaboration().is_some())
         {
             return Err(Error::Value("the model's kinds do not go together".into()));
@@ -74,12 +80,17 @@ impl Stored {
     fn take_scaling(&mut self) -> Result<Scaling> {
         let count = self.length("widths");
         let widths = self.take("widths", count, WIDTH)?;
-        let codes = self.take("row_scalings", count, CODE)?;
-        let view = |(&width, &code): (&f64, &f64)| ViewScaling {
-            width: width as usize,
-            rows: ROW_SCALINGS[code as usize],
+        let codes = self.take("row_scalings", count, ROW_CODE)?;
+        let indicators = self.take("indicators", count, COUNT)?;
+        if indicators.iter().zip(&widths).any(|(indicators, width)| indicators > width) {
+            return Err(Error::Value("the model has more indicators than columns".into()));
+        }
+        let view = |s: usize| ViewScaling {
+            width: widths[s] as usize,
+            indicators: indicators[s] as usize,
+            rows: ROW_SCALINGS[codes[s] as usize],
         };
-        let views = widths.iter().zip(&codes).map(view).collect();
+        let views = (0..count).map(view).collect();
         let width = widths.sum() as usize;
         let fences =
             [self.take("low_fence", width, NUMBER)?, self.take("high_fence", width, NUMBER)?];
@@ -89,7 +100,9 @@ impl Stored {
             (self.take("curve_shift", width, FINITE)?, self.take("curve_width", width, POSITIVE)?);
         let origin = self.take("origin", width, FINITE)?;
         let unit = self.take("unit", width, AT_LEAST_ZERO)?;
+        let idf = self.take("idf", width, WEIGHT)?;
         let column = |k: usize| Column {
+            idf: idf[k],
             fences: [fences[0][k], fences[1][k]],
             low: low[k],
             high: high[k],
@@ -101,21 +114,22 @@ impl Stored {
             origin: origin[k],
             unit: unit[k],
         };
-        let live = unit.iter().filter(|&&unit| unit != 0.0).count();
         Ok(Scaling {
             views,
             columns: (0..width).map(column).collect(),
             magnitude: self.number("magnitude", POSITIVE)?,
             missing: self.number("gaps", FLAG)? == 1.0,
-            features: match self.kind("features", &["columns", "components"])? {
-                "columns" => FeatureMap::Columns,
-                _ => FeatureMap::Components(self.take(
-                    "axes",
-                    ((self.length("axes") / live.max(1)).max(1), live.max(1)),
-                    FINITE,
-                )?),
-            },
+            features: FeatureMap::Columns,
         })
+    }
+
+    /// Of this many scaled `columns`.
+    fn take_features(&mut self, columns: usize) -> Result<FeatureMap> {
+        if self.kind("features", &["columns", "components"])? == "columns" {
+            return Ok(FeatureMap::Columns);
+        }
+        let shape = ((self.length("axes") / columns.max(1)).max(1), columns.max(1));
+        Ok(FeatureMap::Components(self.take("axes", shape, FINITE)?))
     }
 
     fn take_geometry(&mut self, (clusters, width): (usize, usize)) -> Result<Geometry> {
@@ -135,7 +149,11 @@ impl Stored {
         Ok(Geometry::Full { whiteners, weights })
     }
 
-    fn take_assignment(&mut self, views: usize, typicality: &Typicality) -> Result<Assignment> {
+    fn take_assignment(
+        &mut self,
+        (views, levels): (usize, usize),
+        typicality: &Typicality,
+    ) -> Result<Assignment> {
         let kinds =
             ["crisp", "fuzzy", "noise", "possibilistic", "collaborative", "gaussian", "student"];
         let kind = self.kind("assignment", &kinds)?;
@@ -168,6 +186,8 @@ impl Stored {
                 let mut mixture = Mixture::new(Tails::Gaussian, typicality.spreads.len());
                 mixture.log_scales = self.take("log_scales", typicality.spreads.len(), FINITE)?;
                 if kind == "student" {
+                    mixture.level_costs =
+                        self.take("level_costs", (typicality.spreads.len(), levels), FINITE)?;
                     mixture.tails = Tails::Student(self.number("degrees_of_freedom", POSITIVE)?);
                     mixture.is_crisp = self.number("crisp_steps", FLAG)? == 1.0;
                 }

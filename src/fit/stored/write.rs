@@ -25,7 +25,9 @@ impl From<&Predictor> for Stored {
         stored.put("typicality_weight", arr0(weight));
         stored.put("typicality_exponent", arr0(exponent));
         stored.put("spreads", spreads);
-        if predictor.scaling().features.axes().is_some() {
+        if predictor.scaling().features.axes().is_some()
+            || predictor.centers != predictor.model.centers
+        {
             stored.put("column_centers", predictor.centers.clone());
         }
         stored.put_kind("rule", if predictor.floors.is_some() { "adaptive" } else { "printed" });
@@ -48,13 +50,15 @@ impl Stored {
             list.iter().position(|listed| *listed == item).expect("a code for every kind") as f64
         }
         self.put("widths", Array1::from_iter(views.iter().map(|view| view.width as f64)));
+        self.put("indicators", Array1::from_iter(views.iter().map(|view| view.indicators as f64)));
         self.put(
             "row_scalings",
             Array1::from_iter(views.iter().map(|view| code(&ROW_SCALINGS, view.rows))),
         );
-        let fields = |&Column { fences, low, high, curve, origin, unit }: &Column| {
+        let fields = |&Column { idf, fences, low, high, curve, origin, unit }: &Column| {
             let (shift, width) = curve.map_or((0.0, 1.0), |curve| (curve.shift, curve.width));
             [
+                idf,
                 fences[0],
                 fences[1],
                 low,
@@ -67,6 +71,7 @@ impl Stored {
             ]
         };
         let names = [
+            "idf",
             "low_fence",
             "high_fence",
             "low",
@@ -129,12 +134,13 @@ impl Stored {
             // Only a search bounds the log-density.
             Assignment::Mixture {
                 m: _,
-                mixture: Mixture { tails, log_scales, is_crisp, min_log_density: _ },
+                mixture: Mixture { tails, log_scales, level_costs, is_crisp, min_log_density: _ },
             } => {
                 self.put("log_scales", log_scales);
                 let Tails::Student(nu) = tails else {
                     return self.put_kind("assignment", "gaussian");
                 };
+                self.put("level_costs", level_costs);
                 self.put("degrees_of_freedom", arr0(nu));
                 self.put("crisp_steps", arr0(f64::from(is_crisp)));
                 "student"

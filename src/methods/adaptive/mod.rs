@@ -2,6 +2,7 @@
 //! place of VSFCM's feature weights. Spherical clusters are fitted crisply, which is k-means.
 
 mod covariances;
+mod levels;
 mod recipe;
 
 use ndarray::{Array1, Array2, ArrayView1, Axis, s};
@@ -45,12 +46,41 @@ pub struct Adaptive {
     /// What is added to every cluster's variance in each feature, so that no cut through tied
     /// values can look tight.
     pub floors: Array1<f64>,
+    /// How many levels each category has, if the mixture models them apart from the features.
+    pub levels: Vec<usize>,
+    /// For each level, the share of its category's cells that count as random.
+    pub level_floors: Array1<f64>,
+    /// If the rows lie on one, centres are kept on it too, which is spherical k-means.
+    pub sphere: Option<Sphere>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Sphere {
+    pub center: Array1<f64>,
+    pub radius: f64,
+}
+
+impl Sphere {
+    /// Moves each point out to the sphere. In many features the mean of a loose cluster lies near
+    /// the middle, where it would draw rows from all the others.
+    pub fn project(&self, points: &mut Array2<f64>) {
+        for mut point in points.rows_mut() {
+            point -= &self.center;
+            point *= self.radius / point.dot(&point).sqrt().max(1e-6 * self.radius);
+            point += &self.center;
+        }
+    }
 }
 
 impl Adaptive {
+    /// For numbers alone.
+    pub fn new(recipe: Recipe, floors: Array1<f64>) -> Self {
+        Self { recipe, floors, levels: Vec::new(), level_floors: Array1::zeros(0), sphere: None }
+    }
+
     /// For plain k-means in `width` features.
     pub fn without_floors(width: usize) -> Self {
-        Self { recipe: Recipe::DEFAULT, floors: Array1::zeros(width) }
+        Self::new(Recipe::DEFAULT, Array1::zeros(width))
     }
 
     pub fn tails(&self) -> Tails {
@@ -96,12 +126,14 @@ impl Method for Adaptive {
                     .assign(&(shift + model.centers.slice(s![i, ..last])));
             }
         }
+        self.sphere.iter().for_each(|sphere| sphere.project(&mut centers));
         centers
     }
 
     fn reweigh(&mut self, model: &mut Model, step: &Step) {
         if model.assignment.mixture().is_some() {
             self.fit_covariances(model, step);
+            self.fit_levels(model, step);
         }
     }
 
@@ -119,7 +151,10 @@ impl Method for Adaptive {
             let resized = &new.log_scales - &old.log_scales - log_products(&ratios) / 2.0;
             squares += &((&ratios - 1.0).pow2() / (ratios * 2.0)).sum_axis(Axis(1));
             squares += &resized.pow2();
-            parameters += clusters * (width + 1);
+            if new.level_costs.dim() == old.level_costs.dim() {
+                squares += &Self::level_squares(&new.level_costs, &old.level_costs);
+            }
+            parameters += clusters * (width + 1 + self.level_parameters());
         } else {
             squares /= self.shared_variance(moments);
         }

@@ -12,6 +12,12 @@ pub struct Recipe {
     pub prior_rows_per_feature: f64,
     /// The share of the mean pooled variance that is added to every floor.
     pub ridge: f64,
+    /// A cluster's shares of a category's levels count the overall ones as this many rows.
+    pub level_prior_rows: f64,
+    /// In a category that goes with no other column, this share of the cells counts as random.
+    pub level_noise: f64,
+    /// The chance that a random category passes for one that goes with another column.
+    pub false_association: f64,
     /// A fit is settled once a step is under this many standard errors of the parameters.
     /// Beyond `short_rows` the allowed step stops shrinking with n, until it is one standard error.
     pub settled_step: f64,
@@ -44,6 +50,9 @@ impl Recipe {
         prior_rows: 5.0,
         prior_rows_per_feature: 6.0,
         ridge: 1e-3,
+        level_prior_rows: 1.0,
+        level_noise: 0.3,
+        false_association: 0.005,
         settled_step: 0.1,
         short_rows: 2500.0,
         max_components: 32,

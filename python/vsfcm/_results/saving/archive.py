@@ -29,7 +29,7 @@ _FIRST_NAME_OFFSET = 30
 def write_archive(path: str | os.PathLike[str], header: dict[str, Any], arrays: Arrays) -> None:
     text = to_json({**header, "arrays": list(arrays)})
     members = {"vsfcm": np.int64(FORMAT_VERSION), "header": np.frombuffer(text, np.uint8), **arrays}
-    with _replacing(path) as file:
+    with replacing(path) as file:
         np.savez(file, **members)  # type: ignore[arg-type]
 
 
@@ -63,6 +63,12 @@ def take(arrays: Arrays, name: str, shape: tuple[int, ...], *types: type) -> NDA
             f"{name} is {values.dtype} of shape {values.shape}, not {types[0].__name__} of {shape}"
         )
     return values
+
+
+def checked(entries: dict[str, Any], name: str, kind: Any) -> Any:
+    if not isinstance(entries[name], kind):
+        raise ValueError(f"{name} is {entries[name]!r:.60}")
+    return entries[name]
 
 
 @contextmanager
@@ -118,7 +124,7 @@ def _read(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
 
 
 @contextmanager
-def _replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
+def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
     """A new file that takes the place of ``path``, or of what it links to, once it is whole."""
     target = Path(os.path.realpath(path))
     exists = target.exists()

@@ -1,5 +1,7 @@
 """Reads the model of a file in format version 1, which told kinds by the arrays that it had."""
 
+from typing import Any
+
 import numpy as np
 
 from vsfcm._results.saving.archive import Arrays
@@ -13,12 +15,15 @@ _ASSIGNMENTS = {
 }
 
 
-def upgrade(model: Arrays) -> dict[str, str]:
-    """Gives ``model`` the arrays of version 2, and returns its kinds."""
+def upgrade(header: dict[str, Any], model: Arrays) -> dict[str, str]:
+    """Gives ``header`` and ``model`` the entries of version 2, and returns the model's kinds."""
+    header["encodings"] = header["all_columns"] = (None,) * model["widths"].size
+    model["indicators"] = np.zeros(model["widths"].shape)
     widths = model.pop("log_width")
     model["curves"] = (widths != 0).astype(np.float64)
     model["curve_width"] = np.where(widths != 0, widths, 1.0)
     model["curve_shift"] = model.pop("log_shift")
+    model["idf"] = np.ones(widths.shape)
     model["high_fence"] = np.full(widths.shape, np.inf)
     model["low_fence"] = -model["high_fence"]
     model["factors"] = np.ones(model["spreads"].shape)

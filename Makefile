@@ -42,6 +42,7 @@ bench: develop $(VENV)/has-bench
 	$(BIN)/pip install --quiet --no-deps fuzzy-c-means
 	$(BIN)/python benches/speed.py
 	$(BIN)/python benches/speed_default.py
+	$(BIN)/python benches/speed_inputs.py
 	$(BIN)/python benches/speed_density.py
 	$(BIN)/python benches/speed_interfaces.py
 	$(BIN)/python benches/speed_metrics.py
@@ -59,6 +60,7 @@ paper: develop $(VENV)/has-paper
 
 quality: develop $(VENV)/has-quality
 	$(BIN)/python benches/quality.py $(DATA_OPTION)
+	$(if $(DATA),$(BIN)/python benches/quality_inputs.py $(DATA_OPTION))
 
 # Linking with Zig makes the wheel run on any Linux from manylinux2014 on.
 wheel: $(VENV)/has-wheel

@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from scipy import sparse
 
 N, C = 1000, 5
 
@@ -98,3 +99,29 @@ def separated_blobs(rng, c, d, rows=40):
             centers.append(center)
     y = rng.permutation(rows * c) % c
     return np.array(centers)[y] + rng.normal(size=(len(y), d)), y
+
+
+def topics(rng, n, d, words, c, own=0.25):
+    """Sparse counts of words that follow Zipf's law; a share of each text is its topic's own."""
+    y, odds = rng.integers(c, size=n), 1 / (np.arange(d) + 10)
+    terms = np.searchsorted(np.cumsum(odds / odds.sum()), rng.random((n, words))).clip(max=d - 1)
+    moved = (terms + 50 + y[:, None] * (d // (c + 1))) % d
+    terms = np.where(rng.random((n, words)) < own, moved, terms).astype(np.int32)
+    starts = np.arange(n + 1, dtype=np.int32) * words
+    X = sparse.csr_array((np.ones(n * words, np.float32), terms.ravel(), starts), (n, d))
+    X.sum_duplicates()
+    return X, y
+
+
+def customers(rng, n, numbers, texts, values, c, own=0.6):
+    """A pandas frame. In each text column, a share of a cluster's rows has its favourite value."""
+    import pandas as pd
+
+    y = rng.integers(c, size=n)
+    frame = pd.DataFrame(rng.normal(size=(c, numbers))[y] + rng.normal(size=(n, numbers)))
+    frame = frame.add_prefix("number ")
+    for k in range(texts):
+        favourites = rng.permutation(max(c, values))[y] % values
+        codes = np.where(rng.random(n) < own, favourites, rng.integers(values, size=n))
+        frame[f"text {k}"] = pd.Series([f"value {v}" for v in range(values)]).array.take(codes)
+    return frame, y

@@ -138,7 +138,7 @@ def test_an_unknown_object_is_refused_without_a_look_at_its_items(read):
             raise AssertionError("it was walked")
 
     for given in Endless(), [Endless()]:
-        with pytest.raises(TypeError, match="must be a table.*Endless"):
+        with pytest.raises(TypeError, match=r"must be a table.*Endless"):
             read(given)
 
 

@@ -16,7 +16,7 @@ from vsfcm._input.schema import numbers_of
 from vsfcm._input.sparse import is_sparse
 
 #: NumPy would take any other object with a length apart item by item, which can take hours.
-_SEQUENCES = list | tuple | range | deque | array | memoryview | str | bytes | Number | None
+_SEQUENCES = list, tuple, range, deque, array, memoryview, str, bytes, Number, type(None)
 
 
 def as_streamed(X: Any, argument: str) -> NDArray[Any]:

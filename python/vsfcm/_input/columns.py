@@ -146,7 +146,8 @@ def as_times(column: Column, times: Sequence[Any]) -> Column | None:
     """The column, if the ``times`` that stand for its texts are of one kind. None is missing."""
     times = [_python_time(x) for x in times]
     kinds = {_time_kind(x) for x in times if x is not None}
-    if len(kinds) > 1 or (kind := next(iter(kinds), "number")) is None:
+    kind: Kind | None = next(iter(kinds)) if kinds else "number"
+    if len(kinds) > 1 or kind is None:
         return None
     seconds = np.array([*map(_seconds, times), np.nan])[column.values]
     return instants(column.name, seconds) if kind == "date" else Column(column.name, kind, seconds)

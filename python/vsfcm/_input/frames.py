@@ -52,7 +52,7 @@ class Frame(NamedTuple):
         return (x._replace(name=name) for x, name in zip(read, self.names, strict=True))
 
     def block(self) -> tuple[NDArray[Any], bool] | None:
-        """If plain numbers come as one array at once: that, and whether it is the frame's memory."""
+        """Plain numbers as one array, if they come so, and whether it is the frame's memory."""
         if isinstance(self.data, list):
             return None
         if self.library == "pandas":
@@ -124,8 +124,8 @@ def _wrapped(X: Any, argument: str) -> Any:
     return X if isinstance(X, nw.DataFrame | nw.Series) else None
 
 
-def _of_pandas(frame: Any) -> Frame:
-    return Frame(frame, column_names(frame), frame.index.copy(), "pandas")
+def _of_pandas(data: Any) -> Frame:
+    return Frame(data, column_names(data), data.index.copy(), "pandas")
 
 
 def _of_narwhals(data: Any) -> Frame:
@@ -144,12 +144,12 @@ def _of_narwhals(data: Any) -> Frame:
 def _of_records(X: NDArray[Any], argument: str) -> Frame:
     names, columns = X.dtype.names or (), []
     for name in names:
-        column = np.atleast_1d(X[name])
+        column: Any = np.atleast_1d(X[name])
         if column.ndim != 1:
             raise ValueError(
                 f"{argument}[{name!r}] has shape {column.shape}; it must be one column"
             )
         if np.ma.is_masked(column):
-            column = np.where(np.ma.getmask(column), None, column.data.astype(object))  # type: ignore[call-overload, attr-defined]
+            column = np.array(column.tolist(), object)
         columns.append(np.asarray(column))
     return Frame(columns, names)

@@ -3,13 +3,13 @@
 use std::f64::consts::SQRT_2;
 
 use fastrand::Rng;
-use ndarray::{Array1, Array2, Axis, concatenate};
+use ndarray::{Array1, Array2, Axis, concatenate, s};
 
 use crate::data::Sample;
 use crate::error::Result;
 use crate::fit::scale::Scaled;
 use crate::fit::starts::{Partition, Partitioner, partitions};
-use crate::linalg::{eigen, unit_rows};
+use crate::linalg::{eigen, principal_axes, unit_rows};
 use crate::runtime::Runtime;
 
 /// How many variance floors are added to a column's variance, and to a binary column's squared
@@ -82,8 +82,13 @@ impl Subsample<'_> {
         };
         // Two different levels lie the root of 2 apart, as then do the ends of a range.
         let mixed = beside(&standard, 1.0).zip(beside(&ranged, SQRT_2));
-        if let Some((standard, ranged)) = &mixed {
+        let leading =
+            mixed.as_ref().map(|(standard, _)| leading(standard, clusters, runtime)).transpose()?;
+        if let Some(((standard, ranged), [few, more])) = mixed.as_ref().zip(leading.as_ref()) {
             cuts.extend([
+                (Partitioner::KMeans, few),
+                (Partitioner::Spectral, more),
+                (Partitioner::Ward, more),
                 (Partitioner::Spectral, standard),
                 (Partitioner::Ward, standard),
                 (Partitioner::KMeans, standard),
@@ -93,6 +98,15 @@ impl Subsample<'_> {
         }
         partitions(&cuts, clusters, rng, runtime)
     }
+}
+
+/// The rows in the `clusters - 1` leading components, which could hold all the centres, and in
+/// twice as many. Among many levels, most of a distance is chance.
+fn leading(sample: &Sample, clusters: usize, runtime: &Runtime) -> Result<[Sample; 2]> {
+    let rows = &sample.rows - &sample.rows.mean_axis(Axis(0)).expect("a row");
+    let scores = rows.dot(&principal_axes(rows.view(), 2 * clusters, runtime)?.t());
+    let first = |count: usize| scores.slice(s![.., ..count.min(scores.ncols())]).to_owned();
+    Ok([first(clusters - 1), first(usize::MAX)].map(|rows| sample.with_rows(rows)))
 }
 
 fn whitened(mut rows: Array2<f64>, floors: &Array1<f64>) -> Array2<f64> {

@@ -31,9 +31,10 @@ def convert(request):
 @pytest.fixture
 def people():
     rng, y = default_rng(0), np.arange(600) % 3
-    mostly = lambda values: np.where(
-        rng.random(600) < 0.75, np.array(values)[y], rng.choice(values, 600)
-    )
+
+    def mostly(values):
+        return np.where(rng.random(600) < 0.75, np.array(values)[y], rng.choice(values, 600))
+
     days = pd.to_timedelta((700 * y + rng.normal(0, 100, 600)).round(), "D")
     columns = {
         "city": mostly(["Graz", "Linz", "Wien"]),
@@ -235,7 +236,7 @@ def test_times_and_durations_are_shown_as_such(convert):
 
 
 def test_ignored_columns_may_come_and_go(people, convert, iris):
-    X, y = people
+    X, _ = people
     result = vsfcm.fit(convert(X.assign(id=range(600), bad="1,5")), 3, ignore=["id", "bad"])
     assert_array_equal(result.predict_proba(X), vsfcm.fit(X, 3).memberships)
     assert_array_equal(result.predict(X.to_numpy().tolist()), result.labels)

@@ -109,6 +109,7 @@ def test_the_summary_gives_each_clusters_own_terms():
     for cluster in result.summary(5):
         first = 50 + 300 * np.bincount(Y[result.labels == cluster.label]).argmax()
         assert all(0 <= int(x.name[5:]) - first < 40 and x.contrast > 0 for x in cluster.features)
+        assert 0 <= result.feature_weights[cluster.label].argmax() - first < 40
 
 
 @pytest.mark.parametrize("method", ["co-mvfcm", "co-fkm"])

@@ -146,7 +146,7 @@ impl ScalingBuilder {
         };
         let core = |choice: &Choice| scaled_bounds(&finished(choice), choice.core);
         Scaled {
-            ties: live().map(|choice| choice.profile.map_or(0.0, |profile| profile.ties)).collect(),
+            ties: space.columns.iter().map(|&k| self.ties(k)).collect(),
             binary: live()
                 .map(|choice| choice.profile.is_some_and(|profile| profile.is_binary))
                 .collect(),

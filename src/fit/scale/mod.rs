@@ -199,6 +199,12 @@ impl ScalingBuilder {
         Ok((applied, diagnostics))
     }
 
+    /// See [`Profile::ties`]. Of a column without a profile, only the zeros are known to be tied.
+    fn ties(&self, k: usize) -> f64 {
+        let ColumnStatistics { nonzero, weight, .. } = self.statistics.columns[k];
+        self.profiles.get(k).map_or(4.0 / 3.0 * (1.0 - nonzero / weight).powi(3), |x| x.ties)
+    }
+
     /// Those of a single view whose columns are scaled one by one.
     fn categories(&self, scaling: &Scaling) -> Option<Categories> {
         let [contents] = &self.shape.contents[..] else { return None };
@@ -207,11 +213,7 @@ impl ScalingBuilder {
 
     /// With a `scaling` that was chosen earlier.
     pub fn scaled_as(&self, scaling: &Scaling, space: Space) -> Scaled {
-        let ties = space
-            .columns
-            .iter()
-            .map(|&k| self.profiles.get(k).map_or(0.0, |profile| profile.ties))
-            .collect();
+        let ties = space.columns.iter().map(|&k| self.ties(k)).collect();
         Scaled {
             scaling: scaling.clone(),
             ties,

@@ -13,7 +13,7 @@ use std::borrow::Cow;
 pub struct Scaled {
     pub scaling: Scaling,
     pub space: Space,
-    /// See [`Profile::ties`]. 0 if the columns were not profiled.
+    /// See [`Profile::ties`].
     pub ties: Array1<f64>,
     pub binary: Vec<bool>,
     /// Whether `scale` is "auto", which lets the starts try other scalings too.

@@ -167,7 +167,7 @@ def test_an_earlier_result_is_matched_by_name_and_must_fit(iris):
     frame = pd.DataFrame(iris[0], columns=list("abcd"))
     earlier = vsfcm.fit(frame, 3)
     assert (vsfcm.fit(frame[list("dcba")], 3, init=earlier).labels == earlier.labels).mean() > 0.95
-    with pytest.raises(ValueError, match="without the column 'e'"):
+    with pytest.raises(ValueError, match=r"without the columns \['e'\]"):
         vsfcm.fit(frame.assign(e=1), 3, init=earlier)
     with pytest.raises(ValueError, match=r"init must have shape \(4, 4\)"):
         vsfcm.fit(frame, 4, init=earlier)

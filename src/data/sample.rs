@@ -9,6 +9,10 @@ use super::cells::CellFiller;
 use super::{CellSample, Cells, Diagnostics, Filler, Rows, zeros};
 use crate::error::Result;
 use crate::runtime::{Runtime, chunks, even_ranges};
+use crate::simd::Ahead;
+
+/// Drawn rows lie far apart, so each is asked of the memory this many rows early.
+const FETCHED_AHEAD: usize = 8;
 
 /// Which rows to take. Rows of weight 0 are never taken.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -153,7 +157,9 @@ impl Rows<'_> {
         });
         let copy = |filler: &mut Filler<f64>, (out, slots): (&mut [f64], Range<usize>)| {
             let mut found = inspects.then(Diagnostics::default);
-            for (index, slot) in slots.enumerate() {
+            for (index, slot) in slots.clone().enumerate() {
+                let later = row_at((slot + FETCHED_AHEAD).min(slots.end - 1));
+                Ahead::over(self.table.memory(later..later + 1), 2).tick(2);
                 let row = filler.row(row_at(slot), found.as_mut());
                 out[index * width..][..width].copy_from_slice(row);
             }

@@ -9,6 +9,7 @@ mod intervals;
 pub mod keywords;
 mod numbering;
 mod pilot;
+mod plus_plus;
 mod predictor;
 mod printed;
 mod residuals;

@@ -67,7 +67,7 @@ impl<'a> Data<'a> {
     /// A sample with at least `clusters` distinct rows, followed by the rows that lie farthest from
     /// it, so that a small far group is seen.
     pub fn pilot(self, clusters: usize, rng: &mut Rng) -> Result<Pilot> {
-        let count = rows(self.space.width(), clusters);
+        let count = self.pilot_rows(clusters);
         let mut sample = self.sample(count, rng)?;
         let (drawn, mut known) = (sample.weights.len(), 0);
         loop {
@@ -89,7 +89,7 @@ impl<'a> Data<'a> {
             }
             known = distinct.len();
             let covered = if known > clusters {
-                seeding::plus_plus(&filled, clusters, rng, self.runtime)?
+                seeding::plus_plus::<f32>(&filled, clusters, rng, self.runtime)?
             } else {
                 filled.rows.select(Axis(0), &distinct)
             };
@@ -100,6 +100,13 @@ impl<'a> Data<'a> {
             let positions: Vec<_> = (0..far.distances.len()).filter(new).collect();
             sample.append(&far.sample.select(&positions));
         }
+    }
+
+    /// How many rows a pilot draws. A table that is not much longer is taken whole, which spares
+    /// the search for far rows.
+    pub fn pilot_rows(self, clusters: usize) -> usize {
+        let count = rows(self.space.width(), clusters);
+        if 2 * self.space.present <= 3 * count { count.max(self.space.present) } else { count }
     }
 
     /// The pilot as a source of its own, with the data's views and missing values.
@@ -118,7 +125,7 @@ impl<'a> Data<'a> {
     }
 }
 
-/// How many rows a pilot draws.
+/// How many rows show this many clusters.
 pub fn rows(width: usize, clusters: usize) -> usize {
     let count = ROWS.min(MAX_CELLS / width.max(1)).max(MIN_ROWS);
     count.max(ROWS_PER_CLUSTER.saturating_mul(clusters))

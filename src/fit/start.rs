@@ -84,7 +84,7 @@ impl<'a> Starter<'a> {
             }
             Init::PlusPlus => {
                 let (pilot, rng) = self.pilot()?;
-                seeding::plus_plus(&pilot.filled, clusters, rng, data.runtime)?
+                seeding::plus_plus::<f64>(&pilot.filled, clusters, rng, data.runtime)?
             }
             Init::Auto => return Ok(None),
         }))

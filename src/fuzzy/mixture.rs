@@ -31,6 +31,8 @@ pub struct Mixture {
     pub level_costs: Array2<f64>,
     /// Whether a fit gives each row wholly to its likeliest cluster.
     pub is_crisp: bool,
+    /// Whether a fit gives all clusters one covariance and one size.
+    pub is_tied: bool,
     /// No row's log-likelihood counts as lower than this.
     pub min_log_density: f64,
 }
@@ -40,7 +42,14 @@ impl Mixture {
     pub fn new(tails: Tails, clusters: usize) -> Self {
         let log_scales = Array1::from_elem(clusters, -(clusters as f64).ln());
         let level_costs = Array2::zeros((clusters, 0));
-        Self { tails, log_scales, level_costs, is_crisp: false, min_log_density: f64::MIN }
+        Self {
+            tails,
+            log_scales,
+            level_costs,
+            is_crisp: false,
+            is_tied: false,
+            min_log_density: f64::MIN,
+        }
     }
 }
 

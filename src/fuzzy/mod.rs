@@ -17,6 +17,7 @@ mod memberships;
 mod mixture;
 mod model;
 mod moments;
+mod nearest;
 mod outputs;
 mod panel;
 mod partition;

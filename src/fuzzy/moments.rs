@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::{Array1, Array2, Array3, ArrayView1, Axis, Zip};
 use serde::{Deserialize, Serialize};
 
-use super::Model;
+use super::{Model, nearest};
 use crate::data::Space;
 use crate::simd::Real;
 
@@ -21,7 +21,7 @@ pub struct Moments {
     pub observed: Option<Array2<f64>>,
     /// `S1 = sum_j p_ij x_jk`
     pub first: Array2<f64>,
-    /// `S2 = sum_j p_ij x_jk^2`, if the geometry has weights.
+    /// `S2 = sum_j p_ij x_jk^2`, if the geometry has weights, or if it costs next to nothing.
     pub second: Option<Array2<f64>>,
     /// For a full geometry, each cluster's `sum_j p_ij z z'`, where `z` is a row's leading
     /// residuals and then a 1. Only the lower triangles count.
@@ -59,7 +59,7 @@ impl Moments {
             cost: Array2::zeros((model.assignment.factors().len(), model.clusters())),
             observed: missing.then(table),
             first: table(),
-            second: model.geometry.weights().map(|_| table()),
+            second: (model.geometry.weights().is_some() || nearest::applies(model)).then(table),
             products: (tilted > 0).then(|| Array3::zeros((clusters, tilted + 1, tilted + 1))),
             census: Array2::zeros((model.assignment.mixture().map_or(0, |_| clusters), 3)),
             tallies: Array2::zeros(model.level_costs().map_or((0, 0), Array2::dim)),

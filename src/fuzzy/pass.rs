@@ -5,10 +5,9 @@ use std::ops::Range;
 use ndarray::{Array1, Array2};
 
 use super::assignment::MomentWeights;
-use super::cells;
 use super::distances::{Distances, Metric};
 use super::scatter::Scatterer;
-use super::{Geometry, Model, Moments};
+use super::{Geometry, Model, Moments, cells, nearest};
 use crate::data::{Reader, Rows, Scratch, Tile, Work};
 use crate::error::Result;
 use crate::runtime::Runtime;
@@ -38,6 +37,8 @@ struct Weigher<'a, F> {
     metric: &'a Metric<F>,
     distances: Distances<F>,
     weights: MomentWeights<F>,
+    /// A panel, row by row.
+    rows: Vec<F>,
 }
 
 impl<'a, F: Real> Weigher<'a, F> {
@@ -47,11 +48,24 @@ impl<'a, F: Real> Weigher<'a, F> {
             metric,
             distances: metric.buffers(model, panels)?,
             weights: MomentWeights::new(model, panels)?,
+            rows: Vec::new(),
         })
     }
 
+    /// Does all three stages for a tile whose rows go wholly to one of many clusters each, and
+    /// returns whether it is one.
+    fn sort(&mut self, level: Level, tile: &Tile<F>, moments: &mut Moments) -> bool {
+        let Self { model, metric, distances, rows, .. } = self;
+        let applies = nearest::applies(model) && moments.observed.is_none() && tile.cells.is_none();
+        if applies {
+            metric.measure(model, level, tile, distances);
+            nearest::accumulate(level, tile, distances, rows, moments);
+        }
+        applies
+    }
+
     fn weigh(&mut self, level: Level, tile: &Tile<F>, moments: &mut Moments) {
-        let Self { model, metric, distances, weights } = self;
+        let Self { model, metric, distances, weights, .. } = self;
         metric.measure(model, level, tile, distances);
         weights.assign(level, &model.assignment, (tile, distances), moments);
         weights.tally(level, tile.panels(), distances, moments);
@@ -82,7 +96,6 @@ impl<'a, F: Real> Weigher<'a, F> {
 }
 
 pub(super) fn moments<F: Real>(rows: &Rows, model: &Model, runtime: &Runtime) -> Result<Moments> {
-    rows.pack::<F>(runtime)?;
     let (level, missing) = (runtime.level, rows.scaler().missing);
     let sums_squares = model.geometry.weights().is_some();
     let work = work(model, 2 + usize::from(missing) + usize::from(sums_squares), level);
@@ -102,6 +115,9 @@ pub(super) fn moments<F: Real>(rows: &Rows, model: &Model, runtime: &Runtime) ->
     let mut total = sum::<F, _>(rows, work, runtime, scratch, zeros, |scratch, chunk, part| {
         let (weigher, scatterer, reader) = scratch;
         reader.visit(chunk, runtime, None, |tile| {
+            if weigher.sort(level, tile, part) {
+                return;
+            }
             weigher.weigh(level, tile, part);
             if let Some(baselines) = baselines {
                 return weigher.accumulate_cells(tile, baselines, &sets, part);

@@ -9,6 +9,9 @@ use crate::error::Result;
 use crate::runtime::Runtime;
 use crate::simd::sweep::squared_distance;
 
+/// A fit that stops at the sampling error seldom takes more, which would not repay a working copy.
+const FEW_STEPS: usize = 2;
+
 /// A clustering method's rules. The defaults are those of fuzzy c-means. Each fit works on a
 /// clone, which keeps whatever the method learns beside the [`Model`].
 pub trait Method: DynClone + Send + Sync {
@@ -135,6 +138,9 @@ impl Problem<'_> {
     pub fn iterate(&self, Estimate { mut model, mut method }: Estimate) -> Result<Solution> {
         let (space, runtime) = (self.space, self.runtime);
         let (mut history, mut converged) = (Vec::new(), false);
+        if self.tolerance != Tolerance::SamplingError {
+            self.source.expect_passes(runtime)?;
+        }
         let mut moments = self.source.moments(&model, runtime)?;
         while !converged && history.len() < self.max_iter {
             runtime.report(self.stage, history.len(), self.max_iter);
@@ -155,6 +161,9 @@ impl Problem<'_> {
             };
             if converged && self.tolerance == Tolerance::SamplingError {
                 break;
+            }
+            if history.len() == FEW_STEPS {
+                self.source.expect_passes(runtime)?;
             }
             let next_moments = self.source.moments(&next, runtime)?;
             if !method.admits(&next_moments) && method.admits(&moments) {

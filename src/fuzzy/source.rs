@@ -37,6 +37,11 @@ pub trait Source: Sync {
     /// Up to `count` rows, by their distance to the nearest of the model's centres.
     fn farthest(&self, model: &Model, count: usize, runtime: &Runtime) -> Result<Farthest>;
 
+    /// Gets ready for many passes.
+    fn expect_passes(&self, _runtime: &Runtime) -> Result<()> {
+        Ok(())
+    }
+
     fn moments(&self, model: &Model, runtime: &Runtime) -> Result<Moments>;
 
     /// With `S1` and `S2` of the scaled columns, whatever the model's geometry and features.
@@ -89,6 +94,10 @@ impl Source for Rows<'_> {
 
     fn farthest(&self, model: &Model, count: usize, runtime: &Runtime) -> Result<Farthest> {
         in_own_precision!(self, farthest(model, count, runtime))
+    }
+
+    fn expect_passes(&self, runtime: &Runtime) -> Result<()> {
+        in_own_precision!(self, Rows::pack(runtime))
     }
 
     fn moments(&self, model: &Model, runtime: &Runtime) -> Result<Moments> {

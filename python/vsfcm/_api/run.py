@@ -32,7 +32,7 @@ def run(
         if earlier := init._state if isinstance(init, Result) else None:
             keywords["init"] = centers_of(earlier, layout)
         keywords = plain_keywords(keywords, layout)
-        if keywords.get("missing", "raise") == "raise":
+        if str(keywords.get("missing", "raise")) == "raise":
             table.refuse_missing_categories(weights)
         request = (c, keywords, multiview, go_on(earlier, keywords, layout) if earlier else None)
         if table.is_lazy or (weights is not None and is_dask_array(weights)):

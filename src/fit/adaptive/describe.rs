@@ -4,7 +4,7 @@ use ndarray::{Array1, Array2, Axis, Zip};
 
 use crate::error::Result;
 use crate::fit::pilot::Data;
-use crate::fuzzy::Model;
+use crate::fuzzy::Solution;
 
 /// Of a column's variance; it bounds the weight of one in which a cluster does not vary.
 const MIN_FLOOR: f64 = 1e-3;
@@ -13,12 +13,15 @@ const MIN_FLOOR: f64 = 1e-3;
 /// ln r) / 2`, with `z` the standardised shift and `r` the ratio of the floored variances.
 pub fn describe(
     data: Data,
-    model: &Model,
+    Solution { model, moments, .. }: &Solution,
     means: &Array1<f64>,
     ties: &Array1<f64>,
     is_on_sphere: bool,
 ) -> Result<[Array2<f64>; 2]> {
-    let moments = data.source.column_moments(model, data.runtime)?;
+    let moments = match (&moments.second, model.geometry.tilted(), data.scaling.features.axes()) {
+        (Some(_), 0, None) => moments,
+        _ => &data.source.column_moments(model, data.runtime)?,
+    };
     let centers = match data.scaling.features.axes() {
         Some(axes) => moments.centers(&model.centers.dot(axes), |_, mean| mean),
         None if is_on_sphere => moments.centers(&model.centers, |_, mean| mean),

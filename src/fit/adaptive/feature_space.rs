@@ -1,6 +1,6 @@
 //! A sample in the features that one kind of covariance is fitted in.
 
-use crate::data::{CurveKind, FeatureMap, Rows, Sample, Scaling, Space};
+use crate::data::{Column, CurveKind, FeatureMap, Rows, Sample, Scaling, Space};
 use crate::error::Result;
 use crate::fit::categories::SampleCodes;
 use crate::fit::sampled::packed_rows;
@@ -108,19 +108,19 @@ impl<'a> FeatureSpace<'a> {
 
 /// The mean logarithm of the slopes of the map to the scaled `columns`.
 fn log_jacobian(scaling: &Scaling, columns: &Array2<f64>, shares: &Array1<f64>) -> f64 {
-    let of_column = |(k, values): (usize, ArrayView1<f64>)| {
-        let column = &scaling.columns[k];
-        let (curve, unit) =
-            (column.curve.filter(|curve| curve.kind == CurveKind::Asinh), column.unit);
-        let least = unit.ln() + curve.map_or(0.0, |curve| curve.width.ln());
+    let mut seen = Array1::<f64>::zeros(columns.ncols());
+    for (row, &share) in columns.rows().into_iter().zip(shares) {
+        seen.zip_mut_with(&row, |sum, x| *sum += if x.is_nan() { 0.0 } else { share });
+    }
+    let of_column = |((k, values), seen): ((usize, ArrayView1<f64>), f64)| {
+        let Column { curve, unit, origin, .. } = scaling.columns[k];
+        let Some(curve) = curve.filter(|curve| curve.kind == CurveKind::Asinh) else {
+            return seen * unit.ln();
+        };
         let log_cosh = |y: f64| if y.abs() > 20.0 { y.abs() - 2f64.ln() } else { y.cosh().ln() };
-        let stretch = |x: f64| least + curve.map_or(0.0, |_| log_cosh(x * unit + column.origin));
-        values
-            .iter()
-            .zip(shares)
-            .filter(|(x, _)| !x.is_nan())
-            .map(|(&x, share)| share * stretch(x))
-            .sum::<f64>()
+        let cells = values.iter().zip(shares).filter(|(x, _)| !x.is_nan());
+        let bent: f64 = cells.map(|(&x, share)| share * log_cosh(x * unit + origin)).sum();
+        seen * (unit.ln() + curve.width.ln()) + bent
     };
-    -scaling.live_columns().zip(columns.columns()).map(of_column).sum::<f64>()
+    -scaling.live_columns().zip(columns.columns()).zip(seen).map(of_column).sum::<f64>()
 }

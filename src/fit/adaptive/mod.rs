@@ -1,15 +1,19 @@
 //! Fits the default, adaptive VSFCM. `docs/defaults.md` gives the statistics.
 //!
-//! On a sample, [`search`] refines the partitions of [`proposals`] in each [`feature_space`] and
-//! keeps the best, which gets a [`second_look`] if the data is long, and a [`polish`]. It is then
-//! iterated on all rows; [`soften`] then sets `m`, and [`describe`] the feature weights.
+//! [`find`] takes a [`glance`] at a sample. Unless that is clear, [`search`] refines the partitions
+//! of [`proposals`] in each [`feature_space`] and keeps the best, which gets a [`second_look`] if
+//! the data is long, and a [`polish`]. It is then iterated on larger [`samples`] and on all rows;
+//! [`soften`] sets `m`, and [`describe`] the feature weights.
 
 mod candidates;
 mod describe;
 mod feature_space;
+mod find;
+mod glance;
 pub mod outliers;
 mod polish;
 mod proposals;
+mod samples;
 mod search;
 mod second_look;
 mod soften;
@@ -18,19 +22,19 @@ mod start;
 use fastrand::Rng;
 use ndarray::{Array1, Axis, concatenate, s};
 
+use self::samples::Sampler;
 use self::soften::Margins;
 pub use self::start::partition;
 use self::start::{AdaptiveStart, model_space};
 use super::pilot::Data;
-use super::sampled::coded_rows_in;
 use super::scale::ScalingBuilder;
-use super::settings::Settings;
+use super::settings::{Init, Settings};
 use super::start::Starter;
 use super::{Fitted, intervals, resume, sparse};
 use crate::data::{Diagnostics, Scaling};
 use crate::error::Result;
 use crate::fit::flatness;
-use crate::fuzzy::{Estimate, Model, Source};
+use crate::fuzzy::{Estimate, Model, Source, Tolerance};
 use crate::methods::adaptive::{Adaptive, Covariance};
 use crate::runtime::Runtime;
 
@@ -92,12 +96,11 @@ pub fn fit(
             start,
             (resumed.applied, resumed.diagnostics),
             (Some(m), resumed.means),
-            (settings, builder.is_sparse(settings)),
+            (settings, &builder),
             runtime,
         );
     }
-    let is_sparse = builder.is_sparse(settings);
-    let start = match is_sparse {
+    let start = match builder.is_sparse(settings) {
         true => start::search_sparse(source, &builder, settings, runtime)?,
         false => start::search(source, &builder, settings, covariance, runtime)?,
     };
@@ -105,7 +108,7 @@ pub fn fit(
         builder.apply(source, &start.scaled.scaling, runtime)?,
         Array1::zeros(start.scaled.space.width()),
     );
-    finish(source, start, applied, (settings.m, means), (settings, is_sparse), runtime)
+    finish(source, start, applied, (settings.m, means), (settings, &builder), runtime)
 }
 
 fn finish(
@@ -113,24 +116,23 @@ fn finish(
     start: AdaptiveStart,
     (applied, diagnostics): (Scaling, Diagnostics),
     (m, means): (Option<f64>, Array1<f64>),
-    (settings, is_sparse): (&Settings, bool),
+    (settings, builder): (&Settings, &ScalingBuilder),
     runtime: &Runtime,
 ) -> Result<Fitted> {
-    let AdaptiveStart { scaled, space, model, method, viewpoints, numbered, confidence } = start;
+    let AdaptiveStart { scaled, space, mut model, method, viewpoints, numbered, confidence } =
+        start;
     let data = Data { source, scaling: &applied, space: &scaled.space, runtime };
     let count = (SOFTENED_CELLS / settings.clusters).max(MIN_SOFTENED_ROWS);
     let (rng, numbers) = (&mut Rng::with_seed(settings.seed), scaled.numbers());
-    let (cells, mut sample, codes);
-    let softened = if is_sparse && !applied.missing {
-        cells = data.sample_cells(count, rng)?;
-        cells.rows(&applied)?
-    } else {
-        sample = data.sample(count, rng)?;
-        codes = scaled.split(&mut sample);
-        let (missing, features) = (applied.missing, applied.features.clone());
-        let scaling = Scaling { missing, features, ..Scaling::unchanged([numbers.space.width()]) };
-        coded_rows_in(&sample, codes.as_ref(), scaling)?
-    };
+    let cells = (builder.is_sparse(settings) && !applied.missing).then(|| builder.filled());
+    let sampler = Sampler { data, scaled: &scaled, cells };
+    let drawn = sampler.draw(count, rng)?;
+    let softened = sampler.rows(&drawn)?;
+    // A start that the caller gave may already be at rest on all rows.
+    if settings.tolerance == Tolerance::SamplingError && !matches!(settings.init, Init::Given(_)) {
+        let problem = Data { space: &space, ..data }.problem(settings, &viewpoints);
+        model = sampler.converge(model, &method, problem, rng)?;
+    }
 
     if scaled.categories.is_some() {
         source.rescale(applied.without_indicators());
@@ -140,7 +142,7 @@ fn finish(
     let solution =
         Data { space: &space, ..data }.problem(settings, &viewpoints).iterate(estimate)?;
     let [mut centers, mut feature_weights] =
-        describe::describe(data, &solution.model, &means, &scaled.ties, method.sphere.is_some())?;
+        describe::describe(data, &solution, &means, &scaled.ties, method.sphere.is_some())?;
     if let Some(categories) = &scaled.categories {
         let [shares, divergences] = categories.describe(&solution.moments.tallies);
         centers = concatenate![Axis(1), centers, shares].as_standard_layout().into_owned();

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::candidates::{Candidate, Evaluator};
-use super::search::{Search, Winner};
+use super::search::{Search, Starts, Winner};
 use crate::data::{Column, Sample};
 use crate::error::Result;
 use crate::fit::Settings;
@@ -67,7 +67,8 @@ fn groups(
         (&scalings[0], settings.clusters, settings.recipe);
     let (open, rng) = (scaling.unfenced(), &mut Rng::with_seed(settings.seed));
     source.rescale(open.clone());
-    let pilot = Data { source, scaling: &open, space, runtime }.pilot(clusters, rng)?;
+    let data = Data { source, scaling: &open, space, runtime };
+    let pilot = data.pilot(clusters, rng)?;
     let raw = pilot.filled.with_rows(open.unscaled(pilot.with_missing().rows.clone()));
     let fenced = rescaled(&raw, scaling, runtime)?;
     if Distinct::of(&fenced.clone().filled().rows, runtime)?.firsts.len() < clusters
@@ -76,8 +77,7 @@ fn groups(
         return Ok(crossed.to_vec());
     }
 
-    let (count, is_whole) =
-        (raw.weights.len(), space.present <= pilot::rows(space.width(), clusters));
+    let (count, is_whole) = (raw.weights.len(), space.present <= data.pilot_rows(clusters));
     let (mut kept, mut is_ordinary) = (Vec::new(), vec![true; count]);
     for &k in crossed {
         let outlying: Vec<_> =
@@ -114,7 +114,7 @@ fn groups(
         recipe,
         runtime,
     };
-    let has_spare = match search.run(Vec::new(), rng)? {
+    let has_spare = match search.run(Starts::Glanced(search.glance(rng)?), rng)? {
         Some(found) => {
             has_spare_cluster(&found, 1.0 - ordinary.len() as f64 / pilot.drawn as f64, runtime)?
         }

@@ -52,24 +52,40 @@ impl Evaluator<'_> {
     /// EM from a crisp fit, which removes its bias where clusters overlap. The crisp fit stands if
     /// soft steps lead to other clusters, as they do where a binary or ordinal column alone parts
     /// them.
-    pub fn polish(&self, crisp: Candidate, max_iter: usize) -> Result<Model> {
-        let (before, crisp) = (self.likelihood_without_floors(&crisp), crisp.model);
-        let mut soft = crisp.clone();
+    pub fn polish(&self, crisp: Candidate, max_iter: usize) -> Result<Candidate> {
+        let mut soft = crisp.model.clone();
         let Some(mixture) = soft.assignment.mixture_mut() else { return Ok(crisp) };
         mixture.is_crisp = false;
         let Some(soft) = self.refine(soft, max_iter.min(MAX_SOFT_STEPS))? else { return Ok(crisp) };
         let kept = agreement(
-            &self.labels(&crisp)?,
+            &self.labels(&crisp.model)?,
             &self.labels(&soft.model)?,
             &self.feature_space.sample.weights,
-            crisp.clusters(),
+            crisp.model.clusters(),
         );
         let Recipe { min_kept, min_gain, .. } = self.feature_space.method.recipe;
-        Ok(if kept >= min_kept && self.likelihood_without_floors(&soft) >= before - min_gain {
-            soft.model
-        } else {
-            crisp
-        })
+        let gain = self.likelihood_without_floors(&soft) - self.likelihood_without_floors(&crisp);
+        Ok(if kept >= min_kept && gain >= -min_gain { soft } else { crisp })
+    }
+
+    /// Gives all clusters one shape and size, unless their own are likelier than chance would make
+    /// them. Where clusters overlap, free sizes and spreads trade off against each other, which
+    /// costs EM many steps and moves the boundaries.
+    pub fn tied_if_enough(&self, free: Candidate, max_iter: usize) -> Result<Model> {
+        let FeatureSpace { space, method, codes, .. } = self.feature_space;
+        let (mut tied, (clusters, width)) = (free.model.clone(), free.model.centers.dim());
+        let Some(mixture) = tied.assignment.mixture_mut().filter(|_| codes.is_none()) else {
+            return Ok(free.model);
+        };
+        mixture.is_tied = true;
+        let Some(tied) = self.refine(tied, max_iter.min(MAX_SOFT_STEPS))? else {
+            return Ok(free.model);
+        };
+        let own = (self.parameters(&free.model) / clusters - width) * (clusters - 1);
+        let Recipe { min_gain, min_untied_gain, .. } = method.recipe;
+        let chance = (own as f64 / space.count()).min(min_gain);
+        let is_enough = free.log_likelihood - tied.log_likelihood < chance + min_untied_gain;
+        Ok(if is_enough { tied.model } else { free.model })
     }
 
     /// About the log-likelihood of the values as they are, without the spread that the floors add.

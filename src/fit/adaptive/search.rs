@@ -5,12 +5,13 @@ use ndarray::{Array1, Array2, Axis, s};
 
 use super::candidates::{Candidate, Evaluator};
 use super::feature_space::FeatureSpace;
+use super::glance::Glance;
 use super::proposals::Subsample;
 use crate::data::{FeatureMap, Sample};
 use crate::error::Result;
-use crate::fit::residuals::Residuals;
+use crate::fit::residuals::{self, Residuals};
 use crate::fit::scale::Scaled;
-use crate::fit::starts::{Partition, Partitioner, Rival, partitions, subsample_indices};
+use crate::fit::starts::{Partition, Rival, subsample_indices};
 use crate::fuzzy::Viewpoints;
 use crate::linalg::principal_axes;
 use crate::methods::adaptive::{Covariance, Recipe};
@@ -18,13 +19,17 @@ use crate::methods::refuse_too_wide;
 use crate::runtime::Runtime;
 
 const MAX_STEPS: usize = 50;
+/// Correlations that cancel between the clusters gain no more nats than this for each feature.
+const MAX_TILT_GAIN: f64 = 0.5;
+/// Components are found on at most about this many rows.
+const MAX_PROJECTED_ROWS: usize = 4000;
 
 #[derive(Clone, Copy)]
-pub struct Search<'a> {
+pub struct Search<'a, 's> {
     /// With long tails compressed; and then without, if that differs.
     pub scalings: &'a [Scaled],
     /// In the first scaling. The rows after the first `drawn` are the farthest.
-    pub sample: &'a Sample,
+    pub sample: &'s Sample,
     pub drawn: usize,
     pub effective_rows: f64,
     pub viewpoints: &'a Viewpoints,
@@ -44,13 +49,48 @@ pub struct Winner<'a> {
 /// A candidate, and the place of its feature space.
 type PlacedCandidate = (usize, Candidate);
 
-impl<'a> Search<'a> {
-    /// From the `given` partitions, or else from its own. `None` if no start keeps all clusters.
-    pub fn run(&self, given: Vec<Partition>, rng: &mut Rng) -> Result<Option<Winner<'a>>> {
+pub enum Starts {
+    /// The caller's.
+    Given(Vec<Partition>),
+    /// It stands alone if it is clear, and else joins the proposals.
+    Glanced(Glance),
+    Proposed,
+}
+
+impl Starts {
+    pub fn is_clear(&self) -> bool {
+        matches!(self, Self::Glanced(Glance { is_clear: true, .. }))
+    }
+}
+
+impl<'a> Search<'a, '_> {
+    pub fn glance(&self, rng: &mut Rng) -> Result<Glance> {
+        Glance::at(self.sample, &self.scalings[0], self.clusters, rng, self.runtime)
+    }
+
+    /// `None` if no start keeps all clusters.
+    pub fn run(&self, starts: Starts, rng: &mut Rng) -> Result<Option<Winner<'a>>> {
         let Self { runtime, recipe, .. } = *self;
-        let mut spaces = self.spaces()?;
-        spaces.iter_mut().for_each(|feature_space| feature_space.is_quick = given.is_empty());
-        let starts = if given.is_empty() { self.starts(&spaces, rng)? } else { given };
+        let may_tilt = match (&starts, self.covariance) {
+            (Starts::Glanced(Glance { labels, centers, is_clear: true }), None) => {
+                self.is_redundant(&self.scalings[0], self.sample, labels, centers)
+            }
+            (_, covariance) => !starts.is_clear() || covariance == Some(Covariance::Full),
+        };
+        let mut spaces = self.spaces(may_tilt)?;
+        let starts = match starts {
+            Starts::Given(given) => {
+                spaces.iter_mut().for_each(|feature_space| feature_space.is_quick = false);
+                given
+            }
+            Starts::Glanced(Glance { labels, is_clear: true, .. }) => vec![labels],
+            Starts::Glanced(Glance { labels, .. }) => {
+                let mut starts = self.proposals(&spaces, rng)?;
+                starts.push(labels);
+                starts
+            }
+            Starts::Proposed => self.proposals(&spaces, rng)?,
+        };
         let evaluators = spaces
             .iter()
             .map(|feature_space| Evaluator::new(feature_space, runtime))
@@ -63,12 +103,17 @@ impl<'a> Search<'a> {
                 let is_projected =
                     spaces.iter().any(|feature_space| feature_space.features.axes().is_some());
                 let is_redundant = match likeliest(&entrants) {
-                    Some((index, candidate)) => {
-                        self.redundancy(&evaluators[*index], candidate)? > recipe.max_redundancy
+                    Some((index, Candidate { model, .. })) => {
+                        let (FeatureSpace { scaled, sample, .. }, evaluator) =
+                            (&spaces[*index], &evaluators[*index]);
+                        self.is_redundant(scaled, sample, &evaluator.labels(model)?, &model.centers)
                     }
                     None => true,
                 };
-                if spaces[0].space.width() > 1 && (is_redundant || !is_projected) {
+                // BIC's price of the correlations, for each row and feature.
+                let (width, rows) = (spaces[0].space.width() as f64, self.effective_rows);
+                let price = self.clusters as f64 * (width - 1.0) * rows.ln() / (4.0 * rows);
+                if width > 1.0 && (is_redundant || (!is_projected && price < MAX_TILT_GAIN)) {
                     let full = race(Covariance::Full)?;
                     if !full.is_empty() && (is_redundant || bic(&full) > bic(&entrants)) {
                         entrants = full;
@@ -109,9 +154,9 @@ impl<'a> Search<'a> {
             .max(clusters + 2)
     }
 
-    /// The columns in each scaling; or if they are too many to tilt, in the first and its
-    /// components.
-    fn spaces(&self) -> Result<Vec<FeatureSpace<'a>>> {
+    /// The columns in each scaling; or if they are too many to tilt, in the first and, if it
+    /// `may_tilt`, its components.
+    fn spaces(&self, may_tilt: bool) -> Result<Vec<FeatureSpace<'a>>> {
         let Self {
             scalings: [first, others @ ..], sample, effective_rows, recipe, runtime, ..
         } = *self
@@ -144,12 +189,19 @@ impl<'a> Search<'a> {
             spaces[0].tilted = width;
         } else {
             spaces[0].tilted = 0;
+            if !may_tilt {
+                return Ok(spaces);
+            }
             let mut rows = first.within_fences(Sample {
                 weights: sample.weights.clone(),
                 ..spaces[0].sample.clone()
             });
             rows.rows *= &Array1::from(rows.weights.clone()).sqrt().insert_axis(Axis(1));
-            let axes = principal_axes(rows.rows.view(), self.components(), runtime)?;
+            let axes = principal_axes(
+                rows.rows.slice(s![..; sample.weights.len().div_ceil(MAX_PROJECTED_ROWS), ..]),
+                self.components(),
+                runtime,
+            )?;
             if !axes.is_empty() {
                 let mut projected =
                     feature_space(first, sample.clone(), FeatureMap::Components(axes));
@@ -163,16 +215,12 @@ impl<'a> Search<'a> {
     }
 
     /// Partitions of the whole sample, in which the rows that were not surveyed have no label.
-    fn starts(&self, spaces: &[FeatureSpace], rng: &mut Rng) -> Result<Vec<Partition>> {
+    /// There are none if the clusters are too many for a survey.
+    fn proposals(&self, spaces: &[FeatureSpace], rng: &mut Rng) -> Result<Vec<Partition>> {
         let Self { sample, clusters, runtime, .. } = *self;
         let (scaled, count) = (spaces[0].scaled, sample.weights.len());
         let Some(positions) = subsample_indices((self.drawn, count), clusters, rng) else {
-            return partitions(
-                &[(Partitioner::Repaired, &scaled.within_cores(sample.clone()))],
-                clusters,
-                rng,
-                runtime,
-            );
+            return Ok(Vec::new());
         };
         let mut columns = sample.select(&positions);
         let indicators = scaled.categories.as_ref().map(|x| x.indicators(columns.rows.view()));
@@ -241,15 +289,21 @@ impl<'a> Search<'a> {
         Ok(self.runtime.map(tasks.into_iter(), refine)?.into_iter().flatten().collect())
     }
 
-    fn redundancy(&self, evaluator: &Evaluator, candidate: &Candidate) -> Result<f64> {
-        let FeatureSpace { sample, scaled, method, .. } = evaluator.feature_space;
-        let residuals = Residuals::new(
-            &scaled.within_fences(sample.clone()),
-            &evaluator.labels(&candidate.model)?,
-            &candidate.model.centers,
-        );
-        Ok(residuals
-            .redundancy(&method.floors, 1.0 - self.clusters as f64 / sample.weights.len() as f64))
+    /// Whether the features go together within the clusters.
+    fn is_redundant(
+        &self,
+        scaled: &Scaled,
+        sample: &Sample,
+        labels: &[i64],
+        centers: &Array2<f64>,
+    ) -> bool {
+        let few: Vec<_> =
+            (0..labels.len()).step_by(labels.len().div_ceil(residuals::MAX_ROWS)).collect();
+        let rows = sample.select(&few);
+        let labels: Vec<_> = few.iter().map(|&j| labels[j]).collect();
+        let free_share = 1.0 - self.clusters as f64 / sample.weights.len() as f64;
+        let residuals = Residuals::new(&scaled.within_fences(rows), &labels, centers);
+        residuals.redundancy(&scaled.numbers().floors(), free_share) > self.recipe.max_redundancy
     }
 }
 

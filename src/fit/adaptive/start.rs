@@ -1,10 +1,10 @@
 //! Finds the model with which the default starts on all rows, and the start of the other methods.
 
 use super::candidates::Evaluator;
-use super::feature_space::FeatureSpace;
+use super::find::{Found, find, refine_given};
 use super::proposals::FLOORS_IN_VARIANCE;
-use super::search::Search;
-use super::{outliers, second_look, soften};
+use super::search::{Search, Starts};
+use super::{outliers, soften};
 use crate::data::{Sample, Space};
 use crate::error::Result;
 use crate::fit::pilot::{Data, Pilot};
@@ -14,7 +14,7 @@ use crate::fit::seeding;
 use crate::fit::settings::{Init, Settings, Viewpoint};
 use crate::fit::sparse;
 use crate::fit::start::{Starter, matching};
-use crate::fit::starts::{Partition, Rival};
+use crate::fit::starts::Partition;
 use crate::fuzzy::{Geometry, Model, Source, Viewpoints};
 use crate::methods::adaptive::{Adaptive, Covariance};
 use crate::runtime::Runtime;
@@ -59,8 +59,8 @@ pub fn search(
     runtime.report("starting", 0, 0);
     let (first, scaling) = (&scalings[0], &builder.lightly(&scalings[0].scaling));
     source.rescale(scaling.clone());
-    let mut starter =
-        Starter::new(Data { source, scaling, space: &first.space, runtime }, settings);
+    let data = Data { source, scaling, space: &first.space, runtime };
+    let mut starter = Starter::new(data, settings);
     let draws = if matches!(settings.init, Init::PlusPlus | Init::Random) { DRAWS } else { 1 };
     let mut given = (0..draws)
         .filter_map(|_| starter.given_centers().transpose())
@@ -95,14 +95,18 @@ pub fn search(
         recipe,
         runtime,
     };
-    let found = if first.space.width() == 0 { None } else { search.run(partitions, rng)? };
-    let Some(mut found) = found else {
+    let found = match (first.space.width(), given.is_empty()) {
+        (0, _) => None,
+        (_, true) => find(data, &search, settings.max_iter, rng)?,
+        (_, false) => refine_given(&search, partitions, settings.max_iter, rng)?,
+    };
+    let Some(Found { feature_space, mut model, confidence }) = found else {
         if first.categories.is_some() {
             return as_k_means(source);
         }
         let centers = given
             .pop()
-            .map_or_else(|| seeding::plus_plus(&pilot.filled, clusters, rng, runtime), Ok)?;
+            .map_or_else(|| seeding::plus_plus::<f64>(&pilot.filled, clusters, rng, runtime), Ok)?;
         let mut model = Model::crisp(centers);
         viewpoints.pin(&mut model.centers);
         let (method, confidence) = (Adaptive::new(recipe, first.floors()), recipe.max_confidence);
@@ -116,35 +120,12 @@ pub fn search(
             confidence,
         });
     };
-    let rivals: Vec<Rival> = std::mem::take(&mut found.rivals);
-    let on_pilot = FeatureSpace { is_quick: true, ..found.feature_space.clone() };
-    let scaled = on_pilot.scaled;
-    let (feature_space, best) = if !given.is_empty() {
-        (found.feature_space, found.best)
-    } else {
-        let scaling = &builder.lightly(&scaled.scaling);
-        source.rescale(scaling.clone());
-        second_look::reconsider(
-            Data { source, scaling, space: &scaled.space, runtime },
-            &search,
-            found,
-            rng,
-        )?
-    };
-    let evaluator = Evaluator::new(&feature_space, runtime)?;
-    let is_round = covariance.is_none() && given.is_empty() && evaluator.shows_nothing(&best)?;
-    let mut model = if is_round {
-        evaluator.k_means(best.model, rng)?
-    } else {
-        evaluator.polish(best, settings.max_iter)?
-    };
-    drop(evaluator);
+    let scaled = feature_space.scaled;
     if let Some(mixture) = model.assignment.mixture_mut() {
         mixture.min_log_density = f64::MIN;
     }
-    let labels = labels(&on_pilot.rows(runtime)?, &model, runtime)?;
     Ok(AdaptiveStart {
-        confidence: soften::confidence(&labels, &rivals, &sample.weights, &model, &on_pilot.method),
+        confidence,
         scaled: Scaled { scaling: feature_space.scaling(), ..scaled.clone() },
         space: Space {
             weight: scaled.space.weight,
@@ -283,7 +264,11 @@ pub fn partition(
         recipe,
         runtime,
     };
-    let found = if pilot.distinct > clusters { search.run(Vec::new(), rng)? } else { None };
+    let found = if pilot.distinct > clusters {
+        search.run(Starts::Glanced(search.glance(rng)?), rng)?
+    } else {
+        None
+    };
     found
         .map(|found| Evaluator::new(&found.feature_space, runtime)?.labels(&found.best.model))
         .transpose()

@@ -160,7 +160,7 @@ fn first_centers(
         Moments::of_partition(sample.rows.view(), &sample.weights, &labels, (clusters, 0)).0.centers
     };
     let Some(labels) = adaptive::partition(pilot, scaled, settings, rng, runtime)? else {
-        return seeding::plus_plus(sample, clusters, rng, runtime);
+        return seeding::plus_plus::<f64>(sample, clusters, rng, runtime);
     };
     let centers = means(sample, labels);
     let Some(indices) = subsample_indices((pilot.drawn, sample.weights.len()), clusters, rng)

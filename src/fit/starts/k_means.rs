@@ -6,8 +6,8 @@ use ndarray::{Array1, Array2, Axis};
 use super::{pair_squares, ward};
 use crate::data::{Rows, Sample, Space};
 use crate::error::Result;
+use crate::fit::plus_plus::PlusPlus;
 use crate::fit::sampled::{labels, packed_rows};
-use crate::fit::seeding::{plus_plus_draws, squares_to};
 use crate::fuzzy::{Estimate, Method, Model, Problem, Solution, Step, Tolerance, Viewpoints};
 use crate::methods::adaptive::Adaptive;
 use crate::runtime::Runtime;
@@ -105,10 +105,8 @@ impl<'a> KMeans<'a> {
     }
 
     fn draws(&self, draws: usize, clusters: usize, rng: &mut Rng) -> Result<Vec<Array2<f64>>> {
-        let squares = |indices: &[usize]| squares_to::<f32>(&self.rows, indices, self.runtime);
-        let draws =
-            plus_plus_draws(&self.sample.weights, squares, (draws, clusters), rng, self.runtime)?;
-        Ok(draws.iter().map(|indices| self.sample.rows.select(Axis(0), indices)).collect())
+        let seeds = PlusPlus::<f32>::new(self.sample, self.runtime)?;
+        (0..draws).map(|_| seeds.draw(clusters, rng)).collect()
     }
 
     pub fn repaired_draw(&self, clusters: usize, rng: &mut Rng) -> Result<Clustering> {

@@ -13,7 +13,7 @@ use self::graph::Graph;
 pub use self::k_means::KMeans;
 use super::distinct::Distinct;
 use super::sampled::distances;
-use super::seeding::{peak_rows, squares_to};
+use super::seeding::peak_rows;
 use crate::data::{Rows, Sample, Scaling, Table};
 use crate::error::Result;
 use crate::fuzzy::Model;
@@ -55,11 +55,19 @@ pub fn subsample_indices(
     clusters: usize,
     rng: &mut Rng,
 ) -> Option<Vec<usize>> {
+    if !can_survey(drawn, clusters) {
+        return None;
+    }
     let wanted = SURVEYED_PER_CLUSTER.saturating_mul(clusters);
     let count = wanted.clamp(*SUBSAMPLE_ROWS.start(), *SUBSAMPLE_ROWS.end());
     let mut positions: Vec<_> = (drawn..all).take(count / 10).collect();
     positions.extend(rng.choose_multiple(0..drawn, count - positions.len()));
-    (drawn.min(wanted) <= count).then_some(positions)
+    Some(positions)
+}
+
+/// Whether enough pairs of the `drawn` rows can be held to show so many clusters.
+pub fn can_survey(drawn: usize, clusters: usize) -> bool {
+    drawn.min(SURVEYED_PER_CLUSTER.saturating_mul(clusters)) <= *SUBSAMPLE_ROWS.end()
 }
 
 /// The distinct partitions without empty clusters that each partitioner finds in its sample. The
@@ -161,8 +169,8 @@ fn farthest_first(
     let mut next = positions().min_by(|&a, &b| lengths[a].total_cmp(&lengths[b])).expect("a row");
     let mut nearest = vec![(f32::INFINITY, 0); lengths.len()];
     for label in 0..clusters as i64 {
-        for (nearest, &square) in
-            nearest.iter_mut().zip(&squares_to::<f32>(rows, &[next], runtime)?)
+        let center = Model::crisp(sample.rows.select(Axis(0), &[next]));
+        for (nearest, &square) in nearest.iter_mut().zip(&distances::<f32>(rows, &center, runtime)?)
         {
             *nearest = if square < nearest.0 { (square, label) } else { *nearest };
         }

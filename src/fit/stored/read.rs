@@ -189,6 +189,7 @@ impl Stored {
                     mixture.level_costs =
                         self.take("level_costs", (typicality.spreads.len(), levels), FINITE)?;
                     mixture.tails = Tails::Student(self.number("degrees_of_freedom", POSITIVE)?);
+                    mixture.is_tied = self.number("tied", FLAG)? == 1.0;
                     mixture.is_crisp = self.number("crisp_steps", FLAG)? == 1.0;
                 }
                 Assignment::Mixture { m, mixture }

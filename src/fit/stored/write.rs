@@ -134,7 +134,8 @@ impl Stored {
             // Only a search bounds the log-density.
             Assignment::Mixture {
                 m: _,
-                mixture: Mixture { tails, log_scales, level_costs, is_crisp, min_log_density: _ },
+                mixture:
+                    Mixture { tails, log_scales, level_costs, is_crisp, is_tied, min_log_density: _ },
             } => {
                 self.put("log_scales", log_scales);
                 let Tails::Student(nu) = tails else {
@@ -143,6 +144,7 @@ impl Stored {
                 self.put("level_costs", level_costs);
                 self.put("degrees_of_freedom", arr0(nu));
                 self.put("crisp_steps", arr0(f64::from(is_crisp)));
+                self.put("tied", arr0(f64::from(is_tied)));
                 "student"
             }
         };

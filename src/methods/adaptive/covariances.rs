@@ -26,7 +26,9 @@ impl Adaptive {
         let sizes = moments.census().sizes;
         let shares = (&sizes / sizes.sum()).mapv(|share| share.max(1e-300));
         let rows = &shares * space.count();
-        let own_share = |prior: f64| &rows / (&rows + prior) * recipe.own_share;
+        let is_tied = model.assignment.mixture().is_some_and(|mixture| mixture.is_tied);
+        let own_share =
+            |prior: f64| &rows / (&rows + prior) * if is_tied { 0.0 } else { recipe.own_share };
 
         let mut variances = moments.scatter(&model.centers, space);
         variances /=
@@ -86,6 +88,11 @@ impl Adaptive {
         model.offsets += &rows.mapv(|rows| 2.0 * width as f64 / rows.max(1.0));
         if let Some(mixture) = model.assignment.mixture_mut() {
             mixture.tails = self.tails();
+            let shares = if is_tied {
+                Array1::from_elem(clusters, (clusters as f64).recip())
+            } else {
+                shares
+            };
             mixture.log_scales =
                 shares.ln() + log_products(&model.geometry.pivots(width, clusters)) / 2.0;
         }

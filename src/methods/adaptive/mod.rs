@@ -158,10 +158,12 @@ impl Method for Adaptive {
         } else {
             squares /= self.shared_variance(moments);
         }
-        let divergence = squares.dot(&moments.masses()) / moments.masses().sum();
-        let (count, &Recipe { settled_step, short_rows, .. }) = (space.count(), &self.recipe);
+        let (count, &Recipe { settled_step, short_rows, ample_rows, .. }) =
+            (space.count(), &self.recipe);
+        let rows = (&moments.masses() * (count / moments.masses().sum()))
+            .mapv(|rows| rows.min(ample_rows));
         let squared_errors = (settled_step.powi(2) * (count / short_rows).max(1.0)).min(1.0);
-        divergence * count <= squared_errors * parameters as f64
+        squares.dot(&rows) <= squared_errors * parameters as f64
     }
 
     /// Every cluster keeps some rows.

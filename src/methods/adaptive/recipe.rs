@@ -22,6 +22,8 @@ pub struct Recipe {
     /// Beyond `short_rows` the allowed step stops shrinking with n, until it is one standard error.
     pub settled_step: f64,
     pub short_rows: f64,
+    /// A larger cluster is located no more finely than this many rows would locate it.
+    pub ample_rows: f64,
     /// A full covariance spans at most this many components, and needs this many rows for each.
     pub max_components: usize,
     pub rows_per_component: f64,
@@ -33,6 +35,8 @@ pub struct Recipe {
     /// what chance gives, unless chance gives more than `max_chance`.
     pub min_gain: f64,
     pub max_chance: f64,
+    /// Clusters share one shape and size unless their own gain this many nats per row beyond chance.
+    pub min_untied_gain: f64,
     /// The share of the crisp labels that soft steps must keep.
     pub min_kept: f64,
     /// A rival's vote falls by a factor of e for this many nats per row, times the root of k.
@@ -55,12 +59,14 @@ impl Recipe {
         false_association: 0.005,
         settled_step: 0.1,
         short_rows: 2500.0,
+        ample_rows: 4000.0,
         max_components: 32,
         rows_per_component: 20.0,
         max_redundancy: 0.3,
         uncertainty_price: 3.0,
         min_gain: 0.05,
         max_chance: 0.5,
+        min_untied_gain: 0.005,
         min_kept: 0.8,
         rival_reach: 0.5,
         max_confidence: 0.95,

@@ -1,0 +1,162 @@
+//! The first centres: fuzzy c-means on a sample of the pixels, with their noise damped.
+
+use fastrand::Rng;
+use ndarray::{Array2, Axis};
+
+use super::grid::LANES;
+use super::image::Position;
+use super::pixels::{Pixels, slab_ranges};
+use super::survey::Survey;
+use super::units::Channel;
+use crate::data::{Rows, Scaling, Table};
+use crate::error::{Error, Result};
+use crate::fit::{self, keywords};
+use crate::methods::Value;
+use crate::runtime::Runtime;
+use crate::simd::{Real, with_simd};
+
+/// About this many pixels are drawn evenly, and as many by their distance from the mean.
+const MIN_DRAWN: usize = 2000;
+const DRAWN_PER_CLUSTER: usize = 100;
+/// FCM runs from each of these, and the least objective wins.
+const INITS: [&str; 4] = ["auto", "k-means++", "k-means++", "k-means++"];
+const TOLERANCE: f64 = 1e-4;
+
+/// `variance` is the noise's in a scaled channel; 0 leaves the pixels as they are.
+pub fn centers<T: Real>(
+    survey: &Survey<T>,
+    pixels: &Pixels,
+    units: &[Channel],
+    variance: f64,
+    m: f64,
+    runtime: &Runtime,
+) -> Result<Array2<f64>> {
+    let mut distinct = survey.distinct.clone();
+    distinct.indexed_iter_mut().for_each(|((_, k), value)| *value = units[k].scaled(*value));
+    if distinct.nrows() == survey.clusters {
+        return Ok(distinct);
+    }
+    let size = MIN_DRAWN.max(DRAWN_PER_CLUSTER * survey.clusters);
+    let (drawn, mut weights): (Vec<_>, Vec<_>) =
+        draw(survey, pixels, size, runtime)?.into_iter().unzip();
+    let mut rows = damped(survey, pixels, &drawn, &weights, variance);
+    // These count for next to nothing, unless the draw has too few distinct values.
+    rows.append(Axis(0), distinct.view()).expect("as many channels");
+    weights.resize(rows.nrows(), 1e-3);
+    let rows = rows.mapv(|value| value as f32);
+    let table = Table::of(rows.view()).weighted(Some(&weights))?;
+    let mut best: Option<(f64, Array2<f64>)> = None;
+    for (seed, init) in INITS.into_iter().enumerate() {
+        let parameters = [
+            ("method", "fcm".into()),
+            (keywords::M.name, Value::Number(m)),
+            (keywords::SCALE.name, Value::Off),
+            (keywords::INIT.name, init.into()),
+            (keywords::TOL.name, Value::Number(TOLERANCE)),
+            (keywords::RANDOM_STATE.name, Value::Whole(seed as i64)),
+        ];
+        let parameters = parameters.into_iter().collect();
+        let fcm = fit::Settings::read(survey.clusters, parameters, &table.shape, false)?;
+        let mut source = Rows::new(table.clone(), Scaling::unchanged([rows.ncols()])).kept(true);
+        let found = fit::fit(&mut source, fcm, runtime).map_err(in_an_images_words)?;
+        let objective = found.history.last().copied().unwrap_or(0.0);
+        if best.as_ref().is_none_or(|(least, _)| objective < *least) {
+            best = Some((objective, found.centers));
+        }
+    }
+    Ok(best.expect("at least one start").1)
+}
+
+/// Pixels, and how many each stands for. Those far from the mean are the likelier to be drawn,
+/// so that a small bright object is not missed (a lightweight coreset; Bachem et al. 2018).
+fn draw<T>(
+    survey: &Survey<T>,
+    pixels: &Pixels,
+    size: usize,
+    runtime: &Runtime,
+) -> Result<Vec<(Position, f64)>> {
+    let grid = pixels.grid;
+    let even = pixels.rows(&survey.sample);
+    let mean = even.mean_axis(Axis(0)).expect("a pixel is inside").mapv(|mean| mean as f32);
+    let precision = even.var_axis(Axis(0), 0.0).sum().max(1e-12).recip() as f32;
+    let rate = size as f32 / survey.count as f32;
+    let parts = runtime.map(slab_ranges(&grid, pixels.channels), |slabs| {
+        let mut rng = Rng::with_seed(slabs.start as u64);
+        // With the chances laid end to end, one pixel is drawn from each stretch of length 1.
+        let (mut within, mut drawn) = (rng.f32(), Vec::new());
+        let mut ahead = within;
+        with_simd!(runtime.level, _simd => {
+            for line in grid.line(slabs.start, 0, 0)..grid.line(slabs.end, 0, 0) {
+                let Some(panel) = pixels.panel(line) else { continue };
+                let mut chances = [0.0_f32; LANES];
+                for (values, mean) in panel.iter().zip(&mean) {
+                    for (square, value) in chances.iter_mut().zip(values.iter()) {
+                        *square += (value - mean) * (value - mean);
+                    }
+                }
+                for chance in &mut chances {
+                    let raw = rate * (1.0 + *chance * precision);
+                    *chance = if raw.is_nan() { 0.0 } else { raw.min(1.0) };
+                }
+                let total = ndarray::aview1(&chances).sum();
+                if total <= ahead && !chances.contains(&1.0) {
+                    ahead -= total;
+                    continue;
+                }
+                for (lane, &chance) in chances.iter().enumerate() {
+                    if chance == 1.0 {
+                        drawn.push((grid.position(line, lane), 1.0));
+                        continue;
+                    }
+                    ahead -= chance;
+                    while ahead < 0.0 {
+                        drawn.push((grid.position(line, lane), f64::from(chance).recip()));
+                        let next = rng.f32();
+                        (ahead, within) = (ahead + 1.0 - within + next, next);
+                    }
+                }
+            }
+        });
+        Ok(drawn)
+    })?;
+    Ok(parts.concat())
+}
+
+/// Each pixel, moved towards its neighbours' mean by the share of the difference that is noise.
+fn damped<T: Real>(
+    survey: &Survey<T>,
+    pixels: &Pixels,
+    drawn: &[Position],
+    weights: &[f64],
+    variance: f64,
+) -> Array2<f64> {
+    let values = pixels.rows(drawn);
+    if variance == 0.0 {
+        return values;
+    }
+    let mut residuals = Array2::<f64>::zeros(values.raw_dim());
+    let (mut squares, mut varying) = (0.0, 0.0);
+    for (j, mut residual) in residuals.outer_iter_mut().enumerate() {
+        let mut total = f64::MIN_POSITIVE;
+        for (axis, other) in survey.image.neighbours(drawn[j]) {
+            total += survey.closeness[axis];
+            for (k, sum) in residual.iter_mut().enumerate() {
+                *sum += survey.closeness[axis] * (values[[j, k]] - pixels.value(other, k));
+            }
+        }
+        residual /= total;
+        let square = residual.dot(&residual) / residual.len() as f64;
+        squares += weights[j] * square;
+        varying += if square > 0.0 { weights[j] } else { 0.0 };
+    }
+    let faces = survey.faces();
+    values - residuals * (faces / (faces + 1.0)).min(variance * varying / squares)
+}
+
+fn in_an_images_words(error: Error) -> Error {
+    let Error::TooFewRows { clusters, .. } = error else { return error };
+    Error::Value(format!(
+        "c={clusters} clusters need as many distinct values, but beside the image's largest values \
+         the others differ only by rounding; lower c, or mask out the no-data values"
+    ))
+}

@@ -15,9 +15,12 @@ use crate::simd::Real;
 const MIN_SHARE: f64 = 0.1;
 /// Its border is looked for along every axis through this many pixels.
 const PROBES: usize = 100;
-/// Across at least this share of the border, the step exceeds the noise. Around a saturated or
-/// thresholded region it does not.
+/// Across at least this share of the border, the step exceeds the noise, and `MIN_STEP` times the
+/// rest's interquartile range. Around a saturated, thresholded or compressed region it does not.
 const MIN_SHARP: f64 = 0.75;
+const MIN_STEP: f64 = 0.2;
+/// If more of the rest is flat too, the image is a drawing, whose soft edges belong to both sides.
+const MAX_FLAT: f64 = 0.25;
 
 pub struct Background {
     /// In each channel.
@@ -35,16 +38,26 @@ impl Background {
             lead += if image.same(at, leader) { 1 } else { -1 };
         }
         let blank = flat.iter().filter(|&&at| image.same(at, leader)).count();
-        if (blank as f64) < MIN_SHARE * sample.len() as f64 || noise.iter().all(|&x| x == 0.0) {
+        let rest: Vec<_> = sample.iter().copied().filter(|&at| !image.same(at, leader)).collect();
+        let is_drawing = (flat.len() - blank) as f64 >= MAX_FLAT * rest.len() as f64;
+        if (blank as f64) < MIN_SHARE * sample.len() as f64
+            || is_drawing
+            || noise.iter().all(|&x| x == 0.0)
+        {
             return None;
         }
+        let least_step = |(k, noise): (usize, &f64)| {
+            let [low, high] = image.quantiles(&rest, k, [0.25, 0.75]);
+            noise.max(MIN_STEP * (high - low))
+        };
+        let least_steps: Vec<f64> = noise.iter().enumerate().map(least_step).collect();
         let (mut border, mut sharp) = (0, 0);
         for &probe in sample.iter().step_by(sample.len().div_ceil(PROBES)) {
             for (before, after) in (0..3).flat_map(|axis| pairs_along(image, probe, axis)) {
                 if image.same(before, leader) != image.same(after, leader) {
                     let step = |k| (image.value(before, k) - image.value(after, k)).abs();
                     border += 1;
-                    sharp += usize::from(noise.iter().enumerate().any(|(k, &x)| step(k) > x));
+                    sharp += usize::from(least_steps.iter().enumerate().any(|(k, &x)| step(k) > x));
                 }
             }
         }

@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use ndarray::{Array1, Array2};
 
-use super::grid::{Grid, LANES};
+use super::grid::Grid;
 use super::image::Position;
 use super::pixels::Pixels;
 use super::state::{Floats, State, sum_of};
 use crate::data::Lines;
 use crate::error::Result;
-use crate::linalg::eigen;
+use crate::linalg::whitener;
 use crate::runtime::{Runtime, even_ranges};
 use crate::simd::{Line, Simd, steps, with_simd};
 
@@ -23,8 +23,9 @@ const RIDGE: f64 = 0.02;
 /// A task sums this many lines of each half slab, over at most this many slabs.
 const TASK_LINES: usize = 8;
 const TASK_SLABS: usize = 256;
-/// Fields that the pixels tell apart this much less than the best are rounding, and stay put.
-const MIN_EIGENVALUE: f64 = 2e-6;
+/// Shortens the step along fields that the pixels hardly tell apart, where the sums are mostly
+/// rounding. A shorter step still lowers the objective.
+const DAMPING: f64 = 1e-5;
 
 /// Sums by the powers of the slab's, row's and column's coordinate.
 type Moments = [[[f64; PRODUCT_POWERS]; PRODUCT_POWERS]; PRODUCT_POWERS];
@@ -84,14 +85,18 @@ impl Gain {
         let mut coordinates = Lines::new(4 * grid.lines)?;
         let pairs = coordinates.get_mut::<f32>().chunks_mut(2).take(2 * grid.lines);
         for (line, pair) in pairs.enumerate() {
-            for lane in 0..LANES {
-                let at = grid.position(line, lane);
-                for axis in [1, 2] {
-                    pair[axis - 1][lane] = coordinate(at[axis], grid.lengths[axis]) as f32;
+            for (values, axis) in pair.iter_mut().zip([1, 2]) {
+                for (lane, value) in values.iter_mut().enumerate() {
+                    *value = coordinate(grid.position(line, lane)[axis], grid.lengths[axis]) as f32;
                 }
             }
         }
         Ok(Self { grid, coordinates, coefficients: Array1::zeros(terms().count()), ridge })
+    }
+
+    pub fn multiply(&mut self, factor: f64) {
+        self.coefficients *= factor;
+        self.coefficients[0] += factor - 1.0;
     }
 
     pub fn in_slab(&self, slab: usize) -> SlabGain<'_> {
@@ -136,10 +141,9 @@ impl Gain {
             let [p, a, b] = [0, 1, 2].map(|axis| terms[i][axis] + terms[l][axis]);
             curvatures[p][a][b]
         });
-        let (values, vectors) = eigen(normal.view());
-        let least = MIN_EIGENVALUE * values[0];
-        let inverses = values.mapv(|value| if value > least { value.recip() } else { 0.0 });
-        Ok((vectors.dot(&slope) * inverses).dot(&vectors))
+        let damping = Array2::<f64>::eye(terms.len()) * (DAMPING * normal[[0, 0]]);
+        let whitener = whitener((normal + damping).view());
+        Ok(whitener.dot(&slope).dot(&whitener))
     }
 
     /// The moments of the objective's curvature and downward slope in each pixel's gain. A lane
@@ -159,6 +163,7 @@ impl Gain {
             let z = Floats::of(simd, coordinate(slab, self.grid.slabs()));
             let weights = state.weights_of(slab, half);
             for (line, sums) in lines.clone().zip(&mut sums) {
+                state.prefetch((slab + 1, half, line), slab + 1);
                 let Some(panel) = state.pixels.panel(self.grid.line(slab, half, line)) else {
                     continue;
                 };

@@ -84,6 +84,20 @@ impl<T: Real> Image<'_, T> {
         (0..self.channels()).all(|channel| self.value(a, channel) == self.value(b, channel))
     }
 
+    /// Of one channel, among some `pixels`; there must be one at least.
+    pub fn quantiles<const N: usize>(
+        &self,
+        pixels: &[Position],
+        channel: usize,
+        shares: [f64; N],
+    ) -> [f64; N] {
+        let mut values: Vec<f64> = pixels.iter().map(|&at| self.value(at, channel)).collect();
+        shares.map(|share| {
+            let rank = (share * (values.len() - 1) as f64).round() as usize;
+            *values.select_nth_unstable_by(rank, f64::total_cmp).1
+        })
+    }
+
     /// The pixel at `offset` from `at`, if it is inside.
     pub fn shifted(&self, at: Position, offset: [isize; 3]) -> Option<Position> {
         let to = [0, 1, 2].map(|axis| at[axis].wrapping_add_signed(offset[axis]));
@@ -99,7 +113,7 @@ impl<T: Real> Image<'_, T> {
         })
     }
 
-    /// How many pixels are inside, and about `size` of them, spread evenly; or all, if that is fewer.
+    /// How many pixels are inside, and about `size` of them, spread evenly; or all, if fewer.
     pub fn sample(&self, size: usize, runtime: &Runtime) -> Result<(usize, Vec<Position>)> {
         let [slabs, rows, columns] = self.lengths();
         let count = self.inside.fold(0, |count, &inside| count + usize::from(inside));

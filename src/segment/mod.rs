@@ -3,8 +3,11 @@
 //! With `b` the gain and `r` running over pixel `j`'s face neighbours, it minimises
 //!
 //! ```text
-//! sum_ij u_ij^m (|x_j - b_j v_i|^2 + 1/2 sum_r beta_r sum_{l != i} u_lr^m) + ridge sum_j (b_j - 1)^2
+//! sum_ij u_ij^m (|x_j - b_j v_i|^2 + 1/2 sum_r beta_r sum_{l != i} u_lr^m)
+//!     + ridge sum_j (b_j - 1)^2
 //! ```
+//!
+//! after `x` has been blended a little with its neighbours, if the noise is heavy.
 //!
 //! Memberships depend on their neighbours', so unlike a table's fit it keeps them between passes.
 
@@ -40,6 +43,9 @@ use crate::error::{Error, Result};
 use crate::runtime::Runtime;
 use crate::simd::Real;
 
+/// So few channels do not flatten memberships.
+const MAX_COLORS: usize = 4;
+
 /// In the image's units, and its order of axes.
 pub struct Segmentation {
     /// From dark to bright.
@@ -72,7 +78,8 @@ pub fn segment<T: Real>(
     let whole = Survey::new(image, clusters, settings, runtime)?;
     if whole.distinct.nrows() < clusters {
         return Err(Error::Value(format!(
-            "c={clusters} clusters need as many distinct values, but the image has only {}; lower c",
+            "c={clusters} clusters need as many distinct values, but the image has only {}; \
+             lower c",
             whole.distinct.nrows()
         )));
     }
@@ -102,12 +109,16 @@ fn cluster<T: Real>(
     let noise = if settings.smooth > 0.0 { &survey.noise } else { &silence };
     let units = units::channels(survey, noise, outputs.gain.is_none());
     let variances = noise.iter().zip(&units).map(|(noise, unit)| (noise * unit.factor).powi(2));
-    let variance = variances.sum::<f64>() / units.len() as f64;
+    let variance: f64 = variances.sum();
 
     let mut pixels = Pixels::new(&survey.image, &units, runtime)?;
-    let start = start::centers(survey, &pixels, &units, variance, settings.m, runtime)?;
-    let spread = pixels.rows(&survey.sample).var_axis(Axis(0), 0.0).sum() / units.len() as f64;
-    let Smoothing { blend, penalty } = Smoothing::new(settings.smooth * variance, spread);
+    runtime.report("starting", 0, 0);
+    let start = start::centers(survey, &pixels, &units, variance, runtime)?;
+    let Smoothing { blend, penalty } =
+        Smoothing::new(survey, &pixels, variance, settings.smooth, runtime)?;
+    if variance > 0.0 && units.len() > survey.clusters.max(MAX_COLORS) {
+        pixels.project(&start, runtime)?;
+    }
     if blend > 0.0 {
         pixels.blend(blend, survey.closeness, runtime)?;
     }

@@ -1,39 +1,56 @@
-//! Estimates each channel's noise from the differences between neighbours.
+//! Estimates the noise from the differences between neighbours.
 
 use std::f64::consts::SQRT_2;
 
 use super::image::{Image, Position};
+use super::pixels::Pixels;
 use crate::error::Result;
+use crate::linalg::principal_axes;
 use crate::runtime::Runtime;
 use crate::simd::Real;
 
 /// The median size of a standard normal value.
 const NORMAL_MEDIAN: f64 = 0.674_489_750_196_081_7;
 
-/// Each channel's standard deviation, from the pixels of `sample` and their neighbours along the
-/// `axes` that are set.
-pub fn deviations<T: Real>(
-    image: &Image<T>,
-    sample: &[Position],
-    axes: [bool; 3],
-    runtime: &Runtime,
-) -> Result<Vec<f64>> {
-    let mut pairs = Vec::new();
-    for &at in sample {
-        let (before, mut varies) = (pairs.len(), false);
-        for (_, other) in image.neighbours(at).filter(|&(axis, _)| axes[axis]) {
-            varies |= !image.same(at, other);
-            pairs.push((at, other));
+/// Neighbouring pixels, one of each pair in each list.
+#[derive(Default)]
+pub struct Pairs(Vec<Position>, Vec<Position>);
+
+impl Pairs {
+    /// The pixels of `sample` with their neighbours along the `axes` that are set.
+    pub fn around<T: Real>(image: &Image<T>, sample: &[Position], axes: [bool; 3]) -> Self {
+        let mut pairs = Self::default();
+        for &at in sample {
+            let neighbours = image.neighbours(at).filter(|&(axis, _)| axes[axis]);
+            pairs.1.extend(neighbours.map(|(_, other)| other));
+            // A blanked or saturated region says nothing of the noise elsewhere.
+            if pairs.1[pairs.0.len()..].iter().all(|&other| image.same(at, other)) {
+                pairs.1.truncate(pairs.0.len());
+            }
+            pairs.0.resize(pairs.1.len(), at);
         }
-        // A blanked or saturated region says nothing of the noise elsewhere.
-        if !varies {
-            pairs.truncate(before);
-        }
+        pairs
     }
-    runtime.map(0..image.channels(), |channel| {
-        let size = |&(a, b): &_| (image.value(a, channel) - image.value(b, channel)).abs();
-        Ok(grouped_median(pairs.iter().map(size).collect()) / (NORMAL_MEDIAN * SQRT_2))
-    })
+
+    /// The noise's standard deviation in each channel.
+    pub fn deviations<T: Real>(&self, image: &Image<T>, runtime: &Runtime) -> Result<Vec<f64>> {
+        runtime.map(0..image.channels(), |k| {
+            let pairs = self.0.iter().zip(&self.1);
+            Ok(deviation(pairs.map(|(&a, &b)| image.value(a, k) - image.value(b, k))))
+        })
+    }
+
+    /// The noise's variance in the direction in which neighbours differ most, which is where it
+    /// confuses classes. So a repeated or a constant channel changes nothing.
+    pub fn leading_variance(&self, pixels: &Pixels, runtime: &Runtime) -> Result<f64> {
+        let differences = pixels.rows(&self.0) - pixels.rows(&self.1);
+        let axes = principal_axes(differences.view(), 1, runtime)?;
+        Ok(deviation(differences.dot(&axes.t()).into_iter()).powi(2))
+    }
+}
+
+fn deviation(differences: impl Iterator<Item = f64>) -> f64 {
+    grouped_median(differences.map(f64::abs).collect()) / (NORMAL_MEDIAN * SQRT_2)
 }
 
 /// The median, with its ties spread evenly to half-way to the next values, so that it does not jump

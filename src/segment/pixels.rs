@@ -9,7 +9,9 @@ use super::image::{Image, Position};
 use super::units::Channel;
 use crate::data::{Lines, filled};
 use crate::error::Result;
+use crate::linalg::orthonormalize;
 use crate::runtime::{Runtime, chunks};
+use crate::simd::sweep::{Product, sweep};
 use crate::simd::{Lanes, Line, Real, Simd, steps, with_simd};
 
 /// Lines in a task that may begin anywhere.
@@ -98,6 +100,24 @@ impl Pixels {
         Ok(())
     }
 
+    /// Drops what lies outside the span of `centers`. It adds the same to a pixel's every distance,
+    /// and in many channels would flatten the memberships until small classes are lost.
+    pub fn project(&mut self, centers: &Array2<f64>, runtime: &Runtime) -> Result<()> {
+        let (mut axes, channels) = (centers.clone(), self.channels);
+        orthonormalize(&mut axes);
+        let axes: Vec<f32> = axes.iter().map(|&x| x as f32).collect();
+        let panels = &mut self.panels.get_mut::<f32>()[..self.occupied.len() * channels];
+        runtime.fold(
+            panels.chunks_mut(channels),
+            || Ok(Line::zeros(centers.nrows())),
+            |scores, panel| {
+                with_simd!(runtime.level, simd => project_panel(simd, &axes, scores, panel));
+                Ok(())
+            },
+            drop,
+        )
+    }
+
     /// The pixels at `positions`, a row each.
     pub fn rows(&self, positions: &[Position]) -> Array2<f64> {
         let shape = (positions.len(), self.channels);
@@ -143,6 +163,28 @@ fn blend_line<S: Simd>(
             }
         }
         (pull / total).mul_add(zero.like(share), own).store(out, step);
+    }
+}
+
+#[inline(always)]
+fn project_panel<S: Simd>(
+    simd: S,
+    axes: &[f32],
+    scores: &mut [Line<f32>],
+    panel: &mut [Line<f32>],
+) {
+    let channels = panel.len();
+    for step in 0..steps(simd) {
+        for (score, axis) in scores.iter_mut().zip(axes.chunks(channels)) {
+            sweep::<S, f32, Product, 1>(simd, panel, step, [axis], [axis])[0].store(score, step);
+        }
+        for (k, line) in panel.iter_mut().enumerate() {
+            let mut sum = Lanes::of(simd, 0.0);
+            for (score, axis) in scores.iter().zip(axes.chunks(channels)) {
+                sum = Lanes::load(simd, score, step).mul_add(Lanes::splat(simd, axis[k]), sum);
+            }
+            sum.store(line, step);
+        }
     }
 }
 

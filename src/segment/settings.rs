@@ -12,7 +12,9 @@ const SMOOTH: Keyword<Bounds> = Keyword {
     help: "Multiplies the smoothing that the noise calls for.",
 };
 const DEFAULT_M: f64 = 1.5;
-const DEFAULT_TOL: f64 = 1e-6;
+const DEFAULT_TOL: f64 = 1e-5;
+/// Without smoothing, the result is to agree with other programs' FCM to several digits.
+const PLAIN_TOL: f64 = 1e-8;
 
 pub struct Settings {
     pub m: f64,
@@ -27,12 +29,14 @@ pub struct Settings {
 
 impl Settings {
     pub fn read(spacing: [f64; 3], mut parameters: Parameters) -> Result<Self> {
+        let smooth = parameters.number(&SMOOTH, 1.0)?;
         Ok(Self {
             m: parameters.number(&M, DEFAULT_M)?,
-            smooth: parameters.number(&SMOOTH, 1.0)?,
+            smooth,
             spacing,
             max_iter: parameters.get(&MAX_ITER)? as usize,
-            tolerance: parameters.number(&TOL, DEFAULT_TOL)?,
+            tolerance: parameters
+                .number(&TOL, if smooth > 0.0 { DEFAULT_TOL } else { PLAIN_TOL })?,
         })
     }
 }

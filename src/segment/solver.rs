@@ -38,6 +38,10 @@ pub fn solve(state: &mut State, settings: &Settings, runtime: &Runtime) -> Resul
         let step = center_steps.lengthened(sums.center_step(state.pixels.channels).collect());
         state.centers.iter_mut().zip(step).for_each(|(center, step)| *center += step as f32);
         if let Some(mut gain) = state.gain.take() {
+            // Only the ridge sets the gain's scale against the centres', and it would do so slowly.
+            let scale = sums.gain_scale();
+            gain.multiply(scale);
+            state.centers.iter_mut().for_each(|center| *center /= scale as f32);
             gain.coefficients += &gain_steps.lengthened(gain.step(state, runtime)?);
             state.gain = Some(gain);
         }

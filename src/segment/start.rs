@@ -1,4 +1,4 @@
-//! The first centres: fuzzy c-means on a sample of the pixels, with their noise damped.
+//! The first centres: k-means on a sample of the pixels, with their noise damped.
 
 use fastrand::Rng;
 use ndarray::{Array2, Axis};
@@ -8,27 +8,22 @@ use super::image::Position;
 use super::pixels::{Pixels, slab_ranges};
 use super::survey::Survey;
 use super::units::Channel;
-use crate::data::{Rows, Scaling, Table};
-use crate::error::{Error, Result};
-use crate::fit::{self, keywords};
-use crate::methods::Value;
+use crate::data::Sample;
+use crate::error::Result;
+use crate::fit::KMeans;
 use crate::runtime::Runtime;
 use crate::simd::{Real, with_simd};
 
 /// About this many pixels are drawn evenly, and as many by their distance from the mean.
 const MIN_DRAWN: usize = 2000;
 const DRAWN_PER_CLUSTER: usize = 100;
-/// FCM runs from each of these, and the least objective wins.
-const INITS: [&str; 4] = ["auto", "k-means++", "k-means++", "k-means++"];
-const TOLERANCE: f64 = 1e-4;
 
-/// `variance` is the noise's in a scaled channel; 0 leaves the pixels as they are.
+/// `variance` is the noise's, summed over the scaled channels; 0 leaves the pixels as they are.
 pub fn centers<T: Real>(
     survey: &Survey<T>,
     pixels: &Pixels,
     units: &[Channel],
     variance: f64,
-    m: f64,
     runtime: &Runtime,
 ) -> Result<Array2<f64>> {
     let mut distinct = survey.distinct.clone();
@@ -43,28 +38,10 @@ pub fn centers<T: Real>(
     // These count for next to nothing, unless the draw has too few distinct values.
     rows.append(Axis(0), distinct.view()).expect("as many channels");
     weights.resize(rows.nrows(), 1e-3);
-    let rows = rows.mapv(|value| value as f32);
-    let table = Table::of(rows.view()).weighted(Some(&weights))?;
-    let mut best: Option<(f64, Array2<f64>)> = None;
-    for (seed, init) in INITS.into_iter().enumerate() {
-        let parameters = [
-            ("method", "fcm".into()),
-            (keywords::M.name, Value::Number(m)),
-            (keywords::SCALE.name, Value::Off),
-            (keywords::INIT.name, init.into()),
-            (keywords::TOL.name, Value::Number(TOLERANCE)),
-            (keywords::RANDOM_STATE.name, Value::Whole(seed as i64)),
-        ];
-        let parameters = parameters.into_iter().collect();
-        let fcm = fit::Settings::read(survey.clusters, parameters, &table.shape, false)?;
-        let mut source = Rows::new(table.clone(), Scaling::unchanged([rows.ncols()])).kept(true);
-        let found = fit::fit(&mut source, fcm, runtime).map_err(in_an_images_words)?;
-        let objective = found.history.last().copied().unwrap_or(0.0);
-        if best.as_ref().is_none_or(|(least, _)| objective < *least) {
-            best = Some((objective, found.centers));
-        }
-    }
-    Ok(best.expect("at least one start").1)
+    let sample = Sample { indices: (0..weights.len()).collect(), rows, weights };
+    let (k_means, mut rng) = (KMeans::new(&sample, runtime)?, Rng::with_seed(0));
+    let drawn = k_means.best_of_draws(survey.clusters, &mut rng)?;
+    Ok(k_means.repaired(drawn.centers, &mut rng)?.centers)
 }
 
 /// Pixels, and how many each stands for. Those far from the mean are the likelier to be drawn,
@@ -145,18 +122,10 @@ fn damped<T: Real>(
             }
         }
         residual /= total;
-        let square = residual.dot(&residual) / residual.len() as f64;
+        let square = residual.dot(&residual);
         squares += weights[j] * square;
         varying += if square > 0.0 { weights[j] } else { 0.0 };
     }
     let faces = survey.faces();
     values - residuals * (faces / (faces + 1.0)).min(variance * varying / squares)
-}
-
-fn in_an_images_words(error: Error) -> Error {
-    let Error::TooFewRows { clusters, .. } = error else { return error };
-    Error::Value(format!(
-        "c={clusters} clusters need as many distinct values, but beside the image's largest values \
-         the others differ only by rounding; lower c, or mask out the no-data values"
-    ))
 }

@@ -7,7 +7,7 @@ use super::grid::LANES;
 use super::pixels::Pixels;
 use crate::data::Lines;
 use crate::error::Result;
-use crate::simd::{Lanes, Line, Mask, Simd, steps};
+use crate::simd::{Ahead, Lanes, Line, Mask, Simd, steps};
 
 pub type Floats<S> = Lanes<S, f32>;
 
@@ -18,6 +18,14 @@ pub fn sum_of<S: Simd>(simd: S, line: &Line<f32>) -> f64 {
         sum += Floats::load(simd, line, step).sum();
     }
     sum
+}
+
+/// Asks the CPU for `lines`. Its own guesses come too late where a mask leaves gaps.
+#[inline(always)]
+fn prefetch(lines: &[Line<f32>]) {
+    let cache_lines = size_of_val(lines) / 64;
+    let mut ahead = Ahead::over(lines, cache_lines);
+    (0..cache_lines).for_each(|_| ahead.tick(1));
 }
 
 pub struct State<'a> {
@@ -60,6 +68,20 @@ impl<'a> State<'a> {
         &self.weights[(slab + half) % 2].get()[(slab + 1) * self.slab_lines()..]
     }
 
+    /// Fetches a line's pixels, and the weights at its place in the slab `weights_slab`.
+    #[inline(always)]
+    pub fn prefetch(&self, (slab, half, line): (usize, usize, usize), weights_slab: usize) {
+        let grid = &self.pixels.grid;
+        if slab < grid.slabs()
+            && line < grid.lines
+            && let Some(panel) = self.pixels.panel(grid.line(slab, half, line))
+        {
+            prefetch(panel);
+            let weights = &self.weights_of(weights_slab, half)[line..];
+            (0..self.clusters).for_each(|i| prefetch(&weights[i * grid.lines..][..1]));
+        }
+    }
+
     /// For the pixels in one half of a slab. It reads only the other colour's weights.
     pub fn costs(&self, slab: usize, half: usize) -> Costs<'_> {
         let (grid, slab_length) = (self.pixels.grid, self.slab_lines() * LANES);
@@ -75,12 +97,14 @@ impl<'a> State<'a> {
     }
 }
 
+/// Along one axis: the penalty, and the weights before and after, aligned with the half's own.
+type Neighbours<'a> = (f32, [&'a [f32]; 2]);
+
 pub struct Costs<'a> {
     centers: &'a [f32],
     lines: usize,
     half: usize,
-    /// For each axis, the penalty, and the weights before and after, aligned with the half's own.
-    neighbours: [Option<(f32, [&'a [f32]; 2])>; 3],
+    neighbours: [Option<Neighbours<'a>>; 3],
     gain: Option<SlabGain<'a>>,
 }
 

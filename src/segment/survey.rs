@@ -2,13 +2,16 @@
 
 use ndarray::Array2;
 
+use super::Settings;
 use super::image::{Image, Position, Window};
-use super::{Settings, noise};
+use super::noise::Pairs;
 use crate::error::{Error, Result};
 use crate::runtime::Runtime;
 use crate::simd::Real;
 
-const SAMPLE_SIZE: usize = 10_000;
+/// The sample has about this many values, but no fewer pixels than the least.
+const SAMPLE_VALUES: usize = 10_000;
+const MIN_SAMPLE: usize = 2000;
 
 /// Positions and axes are those of the window.
 pub struct Survey<'a, T> {
@@ -22,6 +25,7 @@ pub struct Survey<'a, T> {
     pub distinct: Array2<f64>,
     /// What a neighbour along each axis counts for: 1 for the nearest, and 0 if there is none.
     pub closeness: [f64; 3],
+    pub pairs: Pairs,
     /// Each channel's standard deviation.
     pub noise: Vec<f64>,
 }
@@ -39,15 +43,17 @@ impl<'a, T: Real> Survey<'a, T> {
         let image = Image { values: window.of(image.values), inside: window.of(image.inside) };
         let distinct = image.distinct(clusters + 1, runtime)?;
         let closeness = closeness(image.lengths(), window.axes.map(|axis| settings.spacing[axis]));
-        let (count, sample) = image.sample(SAMPLE_SIZE, runtime)?;
+        let (count, sample) =
+            image.sample(MIN_SAMPLE.max(SAMPLE_VALUES / image.channels()), runtime)?;
         // An image of c values is its own segmentation, however finely they are mixed.
-        let noise = if distinct.nrows() <= clusters {
-            vec![0.0; image.channels()]
+        let pairs = if distinct.nrows() <= clusters {
+            Pairs::default()
         } else {
             // Across thick slices, differences are more anatomy than noise.
-            noise::deviations(&image, &sample, closeness.map(|share| share > 0.5), runtime)?
+            Pairs::around(&image, &sample, closeness.map(|share| share > 0.5))
         };
-        Ok(Self { window, image, clusters, count, sample, distinct, closeness, noise })
+        let noise = pairs.deviations(&image, runtime)?;
+        Ok(Self { window, image, clusters, count, sample, distinct, closeness, pairs, noise })
     }
 
     /// What all of a pixel's neighbours count for.

@@ -15,11 +15,13 @@ use crate::simd::{Line, Simd, steps, with_simd};
 
 /// `f32` sums move to `f64` after this many lines.
 const LINES_PER_FLUSH: usize = 64;
+const LINES_AHEAD: usize = 3;
 const OBJECTIVE: usize = 0;
 const GAIN: usize = 1;
-const CLUSTERS: usize = 2;
+const SQUARED_GAIN: usize = 2;
+const CLUSTERS: usize = 3;
 
-/// The objective, the sum of the gains, and for each cluster `sum u^m b^2` and each channel's
+/// The objective, `sum b`, `sum b^2`, and for each cluster `sum u^m b^2` and each channel's
 /// `sum u^m b (x - b v)`.
 pub struct Sums(Vec<f64>);
 
@@ -34,6 +36,11 @@ impl Sums {
 
     pub fn gain(&self) -> f64 {
         self.0[GAIN]
+    }
+
+    /// The multiple of the gain that is nearest to 1.
+    pub fn gain_scale(&self) -> f64 {
+        self.0[GAIN] / self.0[SQUARED_GAIN]
     }
 
     /// The change of the centres that minimises the objective. An empty cluster stays put.
@@ -98,6 +105,7 @@ fn update<S: Simd>(
         let half = (slab + colour) % 2;
         let measure = state.costs(slab, half);
         for line in 0..grid.lines {
+            state.prefetch((slab, half, line + LINES_AHEAD), slab + 1);
             let Some(panel) = state.pixels.panel(grid.line(slab, half, line)) else { continue };
             for step in 0..steps(simd) {
                 let Measured { inside, gain } =
@@ -123,6 +131,7 @@ fn update<S: Simd>(
                 }
                 objective.add_to(&mut running[OBJECTIVE], step);
                 inside.keep(gain).add_to(&mut running[GAIN], step);
+                inside.keep(gain * gain).add_to(&mut running[SQUARED_GAIN], step);
             }
             pending += 1;
             if pending % LINES_PER_FLUSH == 0 {

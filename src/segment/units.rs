@@ -11,6 +11,8 @@ const TAIL: f64 = 0.01;
 const FENCE: f64 = 3.0;
 /// Channels whose noise differs by more than this factor are taken to be in different units.
 const MAX_NOISE_RATIO: f64 = 2.0;
+/// Below this, a channel's factor could underflow.
+const MIN_WEIGHT: f64 = 1e-100;
 
 #[derive(Clone, Copy)]
 pub struct Channel {
@@ -54,13 +56,10 @@ pub fn channels<T: Real>(survey: &Survey<T>, noise: &[f64], centred: bool) -> Ve
     let mixed_units = noisy().any(|deviation| deviation > MAX_NOISE_RATIO * quietest);
     let (mut channels, mut widest, mut farthest) = (Vec::new(), 0.0_f64, 0.0_f64);
     for (k, &noise) in noise.iter().enumerate() {
-        let mut values: Vec<f64> = sample.iter().map(|&at| image.value(at, k)).collect();
-        let [low, median, high] = [TAIL, 0.5, 1.0 - TAIL].map(|share| {
-            let rank = (share * (values.len() - 1) as f64).round() as usize;
-            *values.select_nth_unstable_by(rank, f64::total_cmp).1
-        });
+        let [low, median, high] = image.quantiles(sample, k, [TAIL, 0.5, 1.0 - TAIL]);
         let offset = if centred { median } else { 0.0 };
-        let weight = if mixed_units && noise > 0.0 { quietest / noise } else { 1.0 };
+        let weight =
+            if mixed_units && noise > 0.0 { (quietest / noise).max(MIN_WEIGHT) } else { 1.0 };
         let margin = if noise > 0.0 && high > low { FENCE * (high - low) } else { f64::INFINITY };
         let reach = |most: f64, value: &f64| most.max(weight * (value - offset).abs());
         widest = [low, high].iter().fold(widest, reach);

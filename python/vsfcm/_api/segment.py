@@ -91,8 +91,8 @@ def segment(
     max_iter : int, default 300
         The maximum number of iterations.
     tol : float or "auto", default "auto"
-        Stop once the objective falls by less than this share; "auto" is 1e-6. 0 runs every
-        iteration, without a warning.
+        Stop once the objective falls by less than this share; "auto" is 1e-5, or 1e-8 with
+        ``smooth=0``. 0 runs every iteration, without a warning.
     n_threads : int, optional
         By default every CPU that the process may use. Any number gives the same bits.
     progress : bool or "auto", default "auto"

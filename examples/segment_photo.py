@@ -26,16 +26,15 @@ if arguments.photo:
 else:
     photo = load_sample_image("flower.jpg")
 
-# Red, green and blue share a unit and count alike, so neither scaling nor weights are wanted.
 started = time.perf_counter()
-result = vsfcm.fit(photo.reshape(-1, 3), arguments.segments, method="fcm", m=2, scale=None)
-print(f"{len(result.labels):,} pixels in {time.perf_counter() - started:.2f} s")
+found = vsfcm.segment(photo, arguments.segments, channel_axis=-1)
+print(f"{found.labels.size:,} pixels in {time.perf_counter() - started:.2f} s")
 
-palette = result.centers.round().astype(np.uint8)
+palette = found.centers.round().astype(np.uint8)
 panels = {
     "photograph": photo,
-    f"{arguments.segments} segments": palette[result.labels].reshape(photo.shape),
-    "top membership (dark is doubt)": result.memberships.max(axis=1).reshape(photo.shape[:2]),
+    f"{arguments.segments} segments": palette[found.labels],
+    "top membership (dark is doubt)": found.memberships.max(axis=-1),
 }
 figure = Figure(figsize=(12, 3), layout="constrained")
 for ax, (title, image) in zip(figure.subplots(1, 3), panels.items(), strict=True):

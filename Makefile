@@ -46,6 +46,7 @@ bench: develop $(VENV)/has-bench
 	$(BIN)/python benches/speed_density.py
 	$(BIN)/python benches/speed_interfaces.py
 	$(BIN)/python benches/speed_metrics.py
+	$(BIN)/python benches/speed_segment.py
 	$(BIN)/python benches/memory.py
 
 bench-scale: develop $(VENV)/has-scale

@@ -1,7 +1,7 @@
 //! Fuzzy clustering with feature weights and a density-peak start.
 //!
-//! Each module uses only those listed after it: `bindings`, `fit`, `validity`, `methods`, `fuzzy`,
-//! `density`, `data`, `linalg`, `runtime`, `simd`, `error`.
+//! Each module uses only those listed after it: `bindings`, `segment`, `fit`, `validity`,
+//! `methods`, `fuzzy`, `density`, `data`, `linalg`, `runtime`, `simd`, `error`.
 
 #![deny(unsafe_code)]
 
@@ -15,6 +15,7 @@ pub mod fuzzy;
 pub mod linalg;
 pub mod methods;
 pub mod runtime;
+pub mod segment;
 pub mod simd;
 pub mod validity;
 

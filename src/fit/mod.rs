@@ -29,6 +29,7 @@ pub use predictor::Predictor;
 pub use score::completed_likelihood;
 use settings::Rule;
 pub use settings::{Earlier, Settings};
+pub(crate) use starts::KMeans;
 pub use stored::Stored;
 
 use crate::data::{Diagnostics, Scaling, Space};

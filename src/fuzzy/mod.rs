@@ -38,6 +38,7 @@ pub use model::{Assignment, Collaboration, Consensus, Model, Typicality};
 pub use moments::{Census, Moments};
 pub use outputs::{Output, Outputs, Writer};
 pub use requests::{merge_responses, respond};
+pub(crate) use shares::Sharing;
 pub use solver::{Estimate, Method, Problem, Solution, Step, Tolerance};
 pub use source::Source;
 pub use viewpoints::Viewpoints;

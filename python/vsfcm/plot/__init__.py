@@ -12,5 +12,14 @@ from vsfcm.plot._curves import convergence, scan
 from vsfcm.plot._features import profiles, weights
 from vsfcm.plot._map import clusters
 from vsfcm.plot._peaks import decision_graph
+from vsfcm.plot._segmentation import segmentation
 
-__all__ = ["clusters", "convergence", "decision_graph", "profiles", "scan", "weights"]
+__all__ = [
+    "clusters",
+    "convergence",
+    "decision_graph",
+    "profiles",
+    "scan",
+    "segmentation",
+    "weights",
+]

@@ -38,24 +38,29 @@ impl<'a, F: Real> PlusPlus<'a, F> {
         Ok(Self { sample, lines, weights, runtime })
     }
 
-    pub fn draw(&self, clusters: usize, rng: &mut Rng) -> Result<Array2<f64>> {
+    /// The centres of several `draws`.
+    pub fn draws(&self, draws: usize, clusters: usize, rng: &mut Rng) -> Result<Vec<Array2<f64>>> {
         let (panels, trials) = (self.weights.len(), 2 + (clusters as f64).ln() as usize);
-        // Each row's weight times its distance to the nearest centre so far, and the same for each
-        // trial, panel by panel.
-        let (mut costs, mut tried) =
-            (vec![Line::filled(F::MAX); panels], Line::zeros(panels * trials));
-        let mut chosen = Vec::new();
+        // A draw's centres, and each row's weight times its distance to the nearest of them.
+        let mut draws = vec![(Vec::new(), vec![Line::filled(F::MAX); panels]); draws];
+        // The same costs for each trial, panel by panel.
+        let mut tried = Line::zeros(panels * trials);
         for step in 0..clusters {
             self.runtime.check()?;
-            let (odds, count) = if step == 0 { (&self.weights, 1) } else { (&costs, trials) };
-            let candidates = self.rows_by(odds, count, rng);
-            let totals = self.try_out(&candidates, &costs, &mut tried[..panels * count])?;
-            let best =
-                (0..count).min_by(|&a, &b| totals[a].total_cmp(&totals[b])).expect("a trial");
-            costs.iter_mut().zip(tried[best..].iter().step_by(count)).for_each(|(a, b)| *a = *b);
-            chosen.push(candidates[best]);
+            for (chosen, costs) in &mut draws {
+                let (odds, count) = if step == 0 { (&self.weights, 1) } else { (&*costs, trials) };
+                let candidates = self.rows_by(odds, count, rng);
+                let totals = self.try_out(&candidates, costs, &mut tried[..panels * count])?;
+                let best =
+                    (0..count).min_by(|&a, &b| totals[a].total_cmp(&totals[b])).expect("a trial");
+                costs
+                    .iter_mut()
+                    .zip(tried[best..].iter().step_by(count))
+                    .for_each(|(a, b)| *a = *b);
+                chosen.push(candidates[best]);
+            }
         }
-        Ok(self.sample.rows.select(Axis(0), &chosen))
+        Ok(draws.iter().map(|(chosen, _)| self.sample.rows.select(Axis(0), chosen)).collect())
     }
 
     /// Writes the costs with each candidate as one more centre, and returns their sums.

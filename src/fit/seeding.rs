@@ -47,5 +47,5 @@ pub fn plus_plus<F: Real>(
     rng: &mut Rng,
     runtime: &Runtime,
 ) -> Result<Array2<f64>> {
-    PlusPlus::<F>::new(sample, runtime)?.draw(clusters, rng)
+    Ok(PlusPlus::<F>::new(sample, runtime)?.draws(1, clusters, rng)?.remove(0))
 }

@@ -48,7 +48,10 @@ pub fn find<'a>(
         }
         starts = Starts::Glanced(glance);
     }
-    let look = match count.map(|count| SecondLook::take(data, search, count, rng)).transpose()? {
+    let look = match count
+        .map(|count| SecondLook::take(data, search, count, &mut rng.clone().fork()))
+        .transpose()?
+    {
         Some(SecondLook { ref sample, effective_rows, glance })
             if glance.is_clear || !is_surveyed =>
         {

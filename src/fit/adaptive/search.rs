@@ -52,7 +52,7 @@ type PlacedCandidate = (usize, Candidate);
 pub enum Starts {
     /// The caller's.
     Given(Vec<Partition>),
-    /// It stands alone if it is clear, and else joins the proposals.
+    /// It takes the place of the proposals if it is clear, or if there are none.
     Glanced(Glance),
     Proposed,
 }
@@ -64,8 +64,9 @@ impl Starts {
 }
 
 impl<'a> Search<'a, '_> {
-    pub fn glance(&self, rng: &mut Rng) -> Result<Glance> {
-        Glance::at(self.sample, &self.scalings[0], self.clusters, rng, self.runtime)
+    /// It leaves `rng` as it is, so that a glance which shows nothing changes nothing.
+    pub fn glance(&self, rng: &Rng) -> Result<Glance> {
+        Glance::at(self.sample, &self.scalings[0], self.clusters, &mut rng.clone(), self.runtime)
     }
 
     /// `None` if no start keeps all clusters.
@@ -84,11 +85,9 @@ impl<'a> Search<'a, '_> {
                 given
             }
             Starts::Glanced(Glance { labels, is_clear: true, .. }) => vec![labels],
-            Starts::Glanced(Glance { labels, .. }) => {
-                let mut starts = self.proposals(&spaces, rng)?;
-                starts.push(labels);
-                starts
-            }
+            Starts::Glanced(Glance { labels, .. }) => Some(self.proposals(&spaces, rng)?)
+                .filter(|own| !own.is_empty())
+                .unwrap_or(vec![labels]),
             Starts::Proposed => self.proposals(&spaces, rng)?,
         };
         let evaluators = spaces

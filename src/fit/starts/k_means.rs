@@ -105,8 +105,7 @@ impl<'a> KMeans<'a> {
     }
 
     fn draws(&self, draws: usize, clusters: usize, rng: &mut Rng) -> Result<Vec<Array2<f64>>> {
-        let seeds = PlusPlus::<f32>::new(self.sample, self.runtime)?;
-        (0..draws).map(|_| seeds.draw(clusters, rng)).collect()
+        PlusPlus::<f32>::new(self.sample, self.runtime)?.draws(draws, clusters, rng)
     }
 
     pub fn repaired_draw(&self, clusters: usize, rng: &mut Rng) -> Result<Clustering> {

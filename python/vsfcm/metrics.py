@@ -1,7 +1,7 @@
 """Indices that judge a clustering, and the Sammon map.
 
-``memberships`` has a row per sample and a column per cluster. What a row lacks of summing to 1 is
-the noise's share. ``y`` and ``labels`` hold hashable values, not nulls; -1 is a label like others.
+Except for `evaluate`, these functions take plain arrays, so they also judge another package's
+result. If a row of memberships sums to less than 1, the rest is taken as the noise's share.
 """
 
 from numbers import Real
@@ -22,7 +22,8 @@ from vsfcm._input.keywords import center_rows
 from vsfcm._input.labels import label_codes
 from vsfcm._input.sparse import is_sparse
 from vsfcm._input.table import Table, as_table
-from vsfcm._results.result import Result
+from vsfcm._input.types import RowsLike, TableLike
+from vsfcm._results.result import Result, result_of
 
 __all__ = [
     "classification_rate",
@@ -43,33 +44,52 @@ _SAMPLE_SIZE = 5000
 
 def evaluate(
     result: Result,
-    X: object,
-    y: object = None,
+    X: RowsLike,
+    y: TableLike | None = None,
     *,
     sample_size: int | None = _SAMPLE_SIZE,
     random_state: int = 0,
     n_threads: int | None = None,
     progress: Progress = "auto",
 ) -> dict[str, float]:
-    """Every index of a fitted ``result`` on the rows ``X``, in the model's scaled space.
+    """Computes every index of a fitted result, in the model's scaled space.
 
-    ``X`` is the training data or new rows, in the form that the fit took. Gaps in it are filled
-    with the row's membership-weighted mean of the centres; rows without any value are left out
-    of the indices that need no ``y``.
+    Parameters
+    ----------
+    result : Result or fitted estimator
+        The clustering to judge.
+    X : table, or views after `~vsfcm.fit_multiview`
+        The fitted rows or new ones. A missing value is filled with the row's membership-weighted
+        mean of the centres. Rows without any value count only in the indices that use ``y``.
+    y : array of shape (n,), default=None
+        The true classes, if they are known.
+    sample_size : int or None, default=5000
+        For `fuzzy_silhouette` and `extended_adjusted_rand`.
+    random_state : int, default=0
+        Seeds the sample.
+    n_threads : int, default=None
+        As for `~vsfcm.fit`.
+    progress : "auto", True or False, default="auto"
+        As for `~vsfcm.fit`.
 
     Returns
     -------
     dict
         ``xie_beni``, ``fukuyama_sugeno``, ``fuzzy_silhouette``, ``calinski_harabasz``,
         ``partition_coefficient``, ``modified_partition_coefficient`` and ``partition_entropy``.
-        With the true classes ``y``, also ``classification_rate``, ``normalized_mutual_info``
-        (geometric), ``rand``, ``adjusted_rand`` and ``extended_adjusted_rand``. An index that is
-        undefined, as several are for one cluster, is left out.
+        With ``y``, also ``classification_rate``, ``normalized_mutual_info`` (geometric), ``rand``,
+        ``adjusted_rand`` and ``extended_adjusted_rand``. An index that is undefined, as several
+        are for one cluster, is left out.
+
+    Examples
+    --------
+    >>> import vsfcm
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> round(vsfcm.metrics.evaluate(vsfcm.fit(X, 3), X, y)["adjusted_rand"], 1)
+    0.9
     """
-    if not isinstance(result, Result):
-        raise TypeError(
-            f"result must come from vsfcm.fit or fit_multiview, got a {type(result).__name__}"
-        )
+    result = result_of(result)
     sampling = _sampling(sample_size, random_state)
     table = result._state.layout.conform(X)
     classes = None if y is None else label_codes(y, "y")
@@ -91,24 +111,67 @@ def evaluate(
     return indices
 
 
-def classification_rate(y: object, labels: object) -> float:
-    """The share of rows that the best one-to-one matching of clusters to classes gets right."""
+def classification_rate(y: TableLike, labels: TableLike) -> float:
+    """The share of rows that the best one-to-one matching of clusters to classes gets right.
+
+    Parameters
+    ----------
+    y : array of shape (n,)
+        The true classes: any hashable values, but no missing ones.
+    labels : array of shape (n,)
+        Each row's cluster. -1 counts as one more cluster.
+
+    Returns
+    -------
+    float
+        From 0 to 1; higher is better.
+
+    Examples
+    --------
+    >>> from vsfcm.metrics import classification_rate
+    >>> classification_rate(["a", "a", "b", "b"], [1, 1, 0, 1])
+    0.75
+    """
     return _classification_rate(label_codes(y, "y"), label_codes(labels, "labels"))
 
 
 def extended_adjusted_rand(
-    y: object,
-    memberships: object,
+    y: TableLike,
+    memberships: TableLike,
     *,
     sample_size: int | None = _SAMPLE_SIZE,
     random_state: int = 0,
     n_threads: int | None = None,
     progress: Progress = "auto",
 ) -> float:
-    """The fuzzy extension of the adjusted Rand index, EARI (Campello 2007). Higher is better.
+    """The fuzzy extension of the adjusted Rand index, EARI (Campello 2007).
 
-    Exact for up to ``sample_size`` rows, or any number with ``None``. A longer table is judged by
-    about as many pairs as ``sample_size`` rows have, drawn evenly from all its rows.
+    Parameters
+    ----------
+    y : array of shape (n,)
+        The true classes: any hashable values, but no missing ones.
+    memberships : array of shape (n, c)
+        A row for each sample, so transpose scikit-fuzzy's ``u``.
+    sample_size : int or None, default=5000
+        The index is exact for up to this many rows, or for any number with ``None``. A longer
+        table is judged by about as many pairs as this many rows have, drawn from all its rows.
+    random_state : int, default=0
+        Seeds the sample.
+    n_threads : int, default=None
+        As for `~vsfcm.fit`.
+    progress : "auto", True or False, default="auto"
+        As for `~vsfcm.fit`.
+
+    Returns
+    -------
+    float
+        1 for crisp memberships that match the classes, and about 0 for chance.
+
+    Examples
+    --------
+    >>> from vsfcm.metrics import extended_adjusted_rand
+    >>> extended_adjusted_rand(["a", "a", "b"], [[1, 0], [1, 0], [0, 1]])
+    1.0
     """
     classes, shares = label_codes(y, "y"), _as_memberships(memberships)
     sampling = _sampling(sample_size, random_state)
@@ -117,36 +180,126 @@ def extended_adjusted_rand(
 
 
 def xie_beni(
-    X: object, memberships: object, centers: object, m: float = 2.0, *, n_threads: int | None = None
+    X: TableLike,
+    memberships: TableLike,
+    centers: TableLike,
+    m: float = 2.0,
+    *,
+    n_threads: int | None = None,
 ) -> float:
-    """``sum u^m |x - v|^2 / (n min |v_i - v_l|^2)`` (Xie and Beni 1991). Lower is better.
+    """The scatter within clusters, relative to the closest two centres (Xie and Beni 1991).
 
-    Coincident centres give infinity.
+    It is ``sum u^m |x - v|^2 / (n min |v_i - v_l|^2)``.
+
+    Parameters
+    ----------
+    X : array, data frame, sparse matrix or AnnData of shape (n, d)
+        Used as given. It may have no missing values.
+    memberships : array of shape (n, c)
+        A row for each sample, so transpose scikit-fuzzy's ``u``.
+    centers : array of shape (c, d)
+        In the units of ``X``.
+    m : float, default=2.0
+        The fuzzifier that the memberships were made with.
+    n_threads : int, default=None
+        As for `~vsfcm.fit`.
+
+    Returns
+    -------
+    float
+        Lower is better. Coincident centres give infinity.
+
+    Examples
+    --------
+    >>> from vsfcm.metrics import xie_beni
+    >>> X, u = [[0], [2], [10], [12]], [[1, 0], [1, 0], [0, 1], [0, 1]]
+    >>> round(xie_beni(X, u, centers=[[1], [11]]), 3)
+    0.01
     """
     return _defined(_scatter_indices(X, memberships, centers, m, n_threads), "xie_beni")
 
 
 def fukuyama_sugeno(
-    X: object, memberships: object, centers: object, m: float = 2.0, *, n_threads: int | None = None
+    X: TableLike,
+    memberships: TableLike,
+    centers: TableLike,
+    m: float = 2.0,
+    *,
+    n_threads: int | None = None,
 ) -> float:
-    """``sum u^m (|x - v|^2 - |v - mean|^2)`` (Fukuyama and Sugeno 1989). Lower is better."""
+    """The scatter within clusters, minus that between them (Fukuyama and Sugeno 1989).
+
+    It is ``sum u^m (|x - v|^2 - |v - mean|^2)``.
+
+    Parameters
+    ----------
+    X : array, data frame, sparse matrix or AnnData of shape (n, d)
+        Used as given. It may have no missing values.
+    memberships : array of shape (n, c)
+        A row for each sample, so transpose scikit-fuzzy's ``u``.
+    centers : array of shape (c, d)
+        In the units of ``X``.
+    m : float, default=2.0
+        The fuzzifier that the memberships were made with.
+    n_threads : int, default=None
+        As for `~vsfcm.fit`.
+
+    Returns
+    -------
+    float
+        Lower is better.
+
+    Examples
+    --------
+    >>> from vsfcm.metrics import fukuyama_sugeno
+    >>> X, u = [[0], [2], [10], [12]], [[1, 0], [1, 0], [0, 1], [0, 1]]
+    >>> round(fukuyama_sugeno(X, u, centers=[[1], [11]]), 3)
+    -96.0
+    """
     return _defined(_scatter_indices(X, memberships, centers, m, n_threads), "fukuyama_sugeno")
 
 
 def fuzzy_silhouette(
-    X: object,
-    memberships: object,
+    X: TableLike,
+    memberships: TableLike,
     *,
     sample_size: int | None = _SAMPLE_SIZE,
     random_state: int = 0,
     n_threads: int | None = None,
     progress: Progress = "auto",
 ) -> float:
-    """The fuzzy silhouette (Campello and Hruschka 2006), from -1 to 1. Higher is better.
+    """The fuzzy silhouette (Campello and Hruschka 2006).
 
-    Each row's silhouette is weighted by the gap between its two largest memberships. Noise rows
-    are left out, and fewer than two crisp clusters give 0. Exact for up to ``sample_size`` rows,
-    or any number with ``None``; a longer table is sampled, cluster by cluster.
+    Each row's silhouette is weighted by the difference between its two largest memberships. Noise
+    rows are left out.
+
+    Parameters
+    ----------
+    X : array, data frame, sparse matrix or AnnData of shape (n, d)
+        Used as given. It may have no missing values.
+    memberships : array of shape (n, c)
+        A row for each sample, so transpose scikit-fuzzy's ``u``.
+    sample_size : int or None, default=5000
+        The index is exact for up to this many rows, or for any number with ``None``. A longer
+        table is sampled, cluster by cluster.
+    random_state : int, default=0
+        Seeds the sample.
+    n_threads : int, default=None
+        As for `~vsfcm.fit`.
+    progress : "auto", True or False, default="auto"
+        As for `~vsfcm.fit`.
+
+    Returns
+    -------
+    float
+        From -1 to 1; higher is better. It is 0 if one cluster takes every row.
+
+    Examples
+    --------
+    >>> from vsfcm.metrics import fuzzy_silhouette
+    >>> X, u = [[0], [2], [10], [12]], [[1, 0], [1, 0], [0, 1], [0, 1]]
+    >>> round(fuzzy_silhouette(X, u), 2)
+    0.8
     """
     table, shares = _as_complete(X), _as_memberships(memberships)
     sampling, means = _sampling(sample_size, random_state), None
@@ -158,23 +311,82 @@ def fuzzy_silhouette(
         )
 
 
-def partition_coefficient(memberships: object, *, n_threads: int | None = None) -> float:
-    """``sum u^2 / n`` (Bezdek), from ``1 / c`` to 1. Higher is crisper."""
+def partition_coefficient(memberships: TableLike, *, n_threads: int | None = None) -> float:
+    """How crisp the memberships are: Bezdek's ``sum u^2 / n``.
+
+    Parameters
+    ----------
+    memberships : array of shape (n, c)
+        A row for each sample, so transpose scikit-fuzzy's ``u``.
+    n_threads : int, default=None
+        As for `~vsfcm.fit`.
+
+    Returns
+    -------
+    float
+        From ``1 / c`` to 1; higher is crisper.
+
+    Examples
+    --------
+    >>> from vsfcm.metrics import partition_coefficient
+    >>> round(partition_coefficient([[1, 0], [0.5, 0.5]]), 2)
+    0.75
+    """
     return _defined(_partition_indices(memberships, n_threads), "partition_coefficient")
 
 
-def modified_partition_coefficient(memberships: object, *, n_threads: int | None = None) -> float:
-    """The partition coefficient, stretched to run from 0 to 1 (Dave 1996)."""
+def modified_partition_coefficient(
+    memberships: TableLike, *, n_threads: int | None = None
+) -> float:
+    """The partition coefficient, rescaled so that its range does not depend on c (Dave 1996).
+
+    Parameters
+    ----------
+    memberships : array of shape (n, c)
+        A row for each sample, so transpose scikit-fuzzy's ``u``.
+    n_threads : int, default=None
+        As for `~vsfcm.fit`.
+
+    Returns
+    -------
+    float
+        From 0 to 1; higher is crisper.
+
+    Examples
+    --------
+    >>> from vsfcm.metrics import modified_partition_coefficient
+    >>> round(modified_partition_coefficient([[1, 0], [0.5, 0.5]]), 2)
+    0.5
+    """
     return _defined(_partition_indices(memberships, n_threads), "modified_partition_coefficient")
 
 
-def partition_entropy(memberships: object, *, n_threads: int | None = None) -> float:
-    """``-sum u ln u / n``, from 0 to ``ln c``. Lower is crisper."""
+def partition_entropy(memberships: TableLike, *, n_threads: int | None = None) -> float:
+    """How soft the memberships are: ``-sum u ln u / n``.
+
+    Parameters
+    ----------
+    memberships : array of shape (n, c)
+        A row for each sample, so transpose scikit-fuzzy's ``u``.
+    n_threads : int, default=None
+        As for `~vsfcm.fit`.
+
+    Returns
+    -------
+    float
+        From 0 to ``ln c``; lower is crisper.
+
+    Examples
+    --------
+    >>> from vsfcm.metrics import partition_entropy
+    >>> round(partition_entropy([[1, 0], [0.5, 0.5]]), 2)
+    0.35
+    """
     return _defined(_partition_indices(memberships, n_threads), "partition_entropy")
 
 
 def sammon(
-    X: object,
+    X: TableLike,
     *,
     max_iter: int = 500,
     sample_size: int | None = 1000,
@@ -182,11 +394,39 @@ def sammon(
     n_threads: int | None = None,
     progress: Progress = "auto",
 ) -> NDArray[np.float64]:
-    """Sammon's map (1969): n x 2 places whose distances match the rows', short ones above all.
+    """Sammon's map (1969): points in a plane that keep the rows' distances, short ones above all.
 
-    Starts from the two principal components, and stops after ``max_iter`` steps or once a step
-    lowers the stress by less than a billionth. Of a table longer than ``sample_size`` (``None`` is
-    no limit), that many rows are mapped and the others placed among them.
+    It starts from the two principal components.
+
+    Parameters
+    ----------
+    X : array, data frame, sparse matrix or AnnData of shape (n, d)
+        Used as given. It may have no missing values.
+    max_iter : int, default=500
+        The maximum number of steps. It stops sooner once a step lowers the stress by less than a
+        billionth.
+    sample_size : int or None, default=1000
+        Of a longer table, this many rows are mapped and the others are placed among them.
+        ``None`` maps all.
+    random_state : int, default=0
+        Seeds the sample.
+    n_threads : int, default=None
+        As for `~vsfcm.fit`.
+    progress : "auto", True or False, default="auto"
+        As for `~vsfcm.fit`.
+
+    Returns
+    -------
+    ndarray of shape (n, 2)
+        In the units of ``X``.
+
+    Examples
+    --------
+    >>> import math
+    >>> from vsfcm.metrics import sammon
+    >>> points = sammon([[0, 0, 0], [3, 0, 4], [0, 1, 0]])
+    >>> round(math.dist(points[0], points[1]), 3)
+    5.0
     """
     table, steps = _as_complete(X), whole_number("max_iter", max_iter, 0)
     sampling = _sampling(sample_size, random_state)
@@ -227,7 +467,7 @@ def _classification_rate(classes: NDArray[np.int32], clusters: NDArray[np.int32]
 
 
 def _scatter_indices(
-    X: object, memberships: object, centers: object, m: object, n_threads: int | None
+    X: TableLike, memberships: TableLike, centers: TableLike, m: object, n_threads: int | None
 ) -> "_core._Indices":
     if not isinstance(m, Real):
         raise TypeError(f"m must be a finite number above 1, got {m!r}")
@@ -238,7 +478,7 @@ def _scatter_indices(
         return _core.scatter_indices(call, rows, shares.arrays[0], positions, as_float(m))
 
 
-def _partition_indices(memberships: object, n_threads: int | None) -> "_core._Indices":
+def _partition_indices(memberships: TableLike, n_threads: int | None) -> "_core._Indices":
     shares = _as_memberships(memberships)
     with Call(shares, n_threads, progress=False) as call:
         return _core.partition_indices(call, shares.arrays[0])
@@ -255,11 +495,11 @@ def _sampling(sample_size: object, random_state: object) -> tuple[int, int]:
     return size, whole_number("random_state", random_state, 0)
 
 
-def _as_memberships(memberships: object) -> Table:
+def _as_memberships(memberships: TableLike) -> Table:
     return as_table(as_numbers(memberships, "memberships"), "memberships")
 
 
-def _as_complete(X: object) -> Table:
+def _as_complete(X: TableLike) -> Table:
     table = as_table(X)
     table.refuse_missing_categories()
     return table

@@ -29,7 +29,7 @@ def dice(
         Each pixel's class. Pixels that are negative, NaN or masked here are not counted.
     labels : array of whole numbers
         Each pixel's cluster, in the same shape. A negative one is in no cluster.
-    per_class : bool, default False
+    per_class : bool, default=False
         Whether to give each class's score rather than their mean.
 
     Returns

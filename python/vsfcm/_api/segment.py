@@ -23,21 +23,22 @@ _MAX_CLUSTERS = 1024
 class Segmentation(Frozen):
     """What `segment` found. The grid is the image's shape without its channel axis."""
 
-    #: The grid, with each pixel's cluster: numbered from dark to bright, and -1 outside.
+    #: Each pixel's cluster, in the grid's shape: numbered from dark to bright, and -1 outside.
     labels: NDArray[np.int32]
-    #: The grid by ``c``. A pixel's sum to 1, or are 0 outside.
+    #: The grid's shape x c. A pixel's memberships sum to 1, or are 0 outside.
     memberships: NDArray[np.float32]
-    #: ``c`` by channels, in the units of ``corrected``.
+    #: c x channels, in the units of ``corrected``.
     centers: NDArray[np.float64]
-    #: The grid, with the gain: 1 on average, 1 outside, and 1 everywhere without ``bias``.
+    #: Each pixel's gain: 1 on average and at least 0.05. It is 1 outside, or without ``bias``.
     bias_field: NDArray[np.float32]
     #: The image divided by the gain, in its own shape.
     corrected: NDArray[np.floating[Any]]
     #: The objective after each iteration.
     history: NDArray[np.float64]
-    #: Whether it stopped falling before ``max_iter``.
+    #: Whether the objective stopped falling before ``max_iter``.
     converged: bool
-    #: The settings as used; each channel's ``noise`` and weight; each axis's penalty ``beta``.
+    #: The settings as used, and what was derived from the image: ``noise``, ``beta``, ``blend``,
+    #: ``channel_weights`` and ``background``.
     params: dict[str, Any]
 
     @property
@@ -77,26 +78,26 @@ def segment(
         2-D or 3-D, with one more axis if it has channels. Pixels with a NaN are outside.
     c : int
         The number of classes, up to 1,024. Without a mask, count the background as one.
-    mask : array, optional
+    mask : array, default=None
         True, or not zero, for the pixels to segment. It has no channel axis.
-    channel_axis : int, optional
+    channel_axis : int, default=None
         The axis of the colours or contrasts: -1 for an RGB picture. By default there is none.
-    spacing : sequence of float, optional
+    spacing : sequence of float, default=None
         The distance between pixels along each axis of the grid. Far neighbours count less.
-    smooth : float or "auto", default "auto"
+    smooth : float or "auto", default="auto"
         Multiplies the smoothing; "auto" is 1. With 0, this is plain fuzzy c-means.
-    bias : bool, default False
+    bias : bool, default=False
         Whether to fit a smooth gain too, such as MRI's bias field or uneven lighting.
-    m : float, default 1.5
+    m : float, default=1.5
         The fuzzifier, above 1; larger is softer.
-    max_iter : int, default 300
+    max_iter : int, default=300
         The maximum number of iterations.
-    tol : float or "auto", default "auto"
+    tol : float or "auto", default="auto"
         Stop once the objective falls by less than this share; "auto" is 1e-5, or 1e-8 with
         ``smooth=0``. 0 runs every iteration, without a warning.
-    n_threads : int, optional
+    n_threads : int, default=None
         By default every CPU that the process may use. Any number gives the same bits.
-    progress : bool or "auto", default "auto"
+    progress : bool or "auto", default="auto"
         "auto" shows a bar on a terminal or in a notebook once the call has run for 2 seconds.
 
     Returns
@@ -121,7 +122,7 @@ def segment(
     if not isinstance(bias, bool | np.bool_):
         raise TypeError(f"bias must be True or False, got {bias!r:.60}")
     values, inside = read_image(image, mask, channel_axis, spacing is not None)
-    grid, gaps = inside.shape, read_spacing(spacing, inside.ndim)
+    grid, steps = inside.shape, read_spacing(spacing, inside.ndim)
     labels, memberships = np.full(grid, -1, np.int32), np.zeros((*grid, clusters), np.float32)
     gain = np.ones(grid, np.float32) if bias else np.broadcast_to(np.float32(1), grid)
 
@@ -134,14 +135,14 @@ def segment(
     table = Table((View(values.reshape(inside.size, -1), "image"),))
     with Call(table, n_threads, progress) as call:
         found = _core.segment(
-            values[volume], inside[volume], (1.0,) * added + gaps, keywords, buffers, call
+            values[volume], inside[volume], (1.0,) * added + steps, keywords, buffers, call
         )
     if bias:
         values /= gain[..., None]
     emit(_warnings(found), stacklevel=2)
 
     params = {name: found[name] for name in (*keywords, "blend", "background")}
-    params |= {"c": clusters, "channel_axis": channel_axis, "spacing": gaps, "bias": bool(bias)}
+    params |= {"c": clusters, "channel_axis": channel_axis, "spacing": steps, "bias": bool(bias)}
     params |= {name: tuple(found[name]) for name in ("noise", "channel_weights")}
     return Segmentation(
         labels=labels,

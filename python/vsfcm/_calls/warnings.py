@@ -8,19 +8,32 @@ class VSFCMWarning(UserWarning):
 
 
 class ConvergenceWarning(VSFCMWarning):
-    """The centres were still moving after ``max_iter`` iterations."""
+    """The centres were still moving after ``max_iter`` iterations.
+
+    Raise ``max_iter`` or ``tol``. An estimator's is also scikit-learn's ``ConvergenceWarning``.
+    """
 
 
 class CollapseWarning(VSFCMWarning):
-    """Centres coincide, or every membership is near ``1 / c``."""
+    """Centres coincide, or every membership is near ``1 / c``.
+
+    This is common at ``m=2`` with many features. Use the m that the message names, or ``"auto"``.
+    """
 
 
 class ClippingWarning(VSFCMWarning):
-    """``scale="auto"`` took some cells for typos or sentinels and set them aside."""
+    """Some cells look like typos or sentinels, and were set aside.
+
+    Mend the cells that the message names, or keep them with ``scale="minmax"``. From `segment`, it
+    means that hot pixels were clipped; ``smooth=0`` keeps them.
+    """
 
 
 class LeftOutWarning(VSFCMWarning):
-    """Columns that look like identifiers, free text or a saved index were not clustered."""
+    """Columns that look like identifiers, free text or a saved index were not clustered.
+
+    Name them in ``ignore=`` to confirm that.
+    """
 
 
 def emit(found: list[Warning], stacklevel: int) -> None:

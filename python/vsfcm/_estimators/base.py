@@ -25,6 +25,7 @@ from vsfcm._input.lazy import refuse_lazy
 from vsfcm._input.names import Names
 from vsfcm._input.sparse import as_csr, is_sparse
 from vsfcm._input.table import Table
+from vsfcm._input.types import RowsLike, TableLike
 from vsfcm._results.predict import predict
 from vsfcm._results.result import Result
 
@@ -45,12 +46,37 @@ class FuzzyClusterer(
     n_clusters: int
     n_threads: int | None
     result_: Result
+    labels_: NDArray[np.int64]
+    memberships_: NDArray[np.floating[Any]]
+    m_: float
+    n_iter_: int
 
     def _fit(self, X: Any, c: int, keywords: dict[str, Any]) -> Result:
         raise NotImplementedError
 
-    def fit(self, X: Any, y: object = None, sample_weight: object = None) -> Self:
-        """Clusters the rows of ``X``; ``y`` is ignored."""
+    def fit(self, X: RowsLike, y: object = None, sample_weight: TableLike | None = None) -> Self:
+        """Clusters the rows of ``X``.
+
+        Parameters
+        ----------
+        X : table of shape (n, d), or views for `CoMVFCM`
+            The rows to cluster.
+        y : object, default=None
+            Ignored.
+        sample_weight : array of shape (n,), default=None
+            As for `vsfcm.fit`.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> import vsfcm
+        >>> X = [[0], [1], [2], [10], [11], [12]]
+        >>> vsfcm.VSFCM(2).fit(X).labels_.tolist()
+        [0, 0, 0, 1, 1, 1]
+        """
         keywords = {name: getattr(self, name) for name in self._keywords}
         refuse_lazy(sample_weight, "sample_weight")
         keywords["sample_weight"] = sample_weight
@@ -63,22 +89,98 @@ class FuzzyClusterer(
         self._n_features_out = result.memberships.shape[1]
         return self
 
-    def fit_predict(self, X: Any, y: object = None, sample_weight: object = None) -> Any:
-        """Fits, and returns the labels in an array that is the caller's to change."""
+    def fit_predict(
+        self, X: RowsLike, y: object = None, sample_weight: TableLike | None = None
+    ) -> NDArray[np.int64]:
+        """Clusters the rows of ``X``, and returns their labels.
+
+        Parameters
+        ----------
+        X : table of shape (n, d), or views for `CoMVFCM`
+            The rows to cluster.
+        y : object, default=None
+            Ignored.
+        sample_weight : array of shape (n,), default=None
+            As for `vsfcm.fit`.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            A writable copy of ``labels_``.
+
+        Examples
+        --------
+        >>> import vsfcm
+        >>> X = [[0], [1], [2], [10], [11], [12]]
+        >>> vsfcm.VSFCM(2).fit_predict(X).tolist()
+        [0, 0, 0, 1, 1, 1]
+        """
         return self.fit(X, sample_weight=sample_weight).labels_.copy()
 
-    def predict(self, X: Any) -> NDArray[np.int64]:
-        """The labels of new rows."""
+    def predict(self, X: RowsLike) -> NDArray[np.int64]:
+        """The labels of new rows.
+
+        Parameters
+        ----------
+        X : table of shape (n, d), or views for `CoMVFCM`
+            Rows with the fitted columns.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+
+        Examples
+        --------
+        >>> import vsfcm
+        >>> X = [[0], [1], [2], [10], [11], [12]]
+        >>> vsfcm.VSFCM(2).fit(X).predict([[3], [9]]).tolist()
+        [0, 1]
+        """
         table = self._conformed(X)
         return predict(self.result_._state, table, "labels", self.n_threads)
 
-    def predict_proba(self, X: Any) -> NDArray[Any]:
-        """The memberships of new rows, n x c."""
+    def predict_proba(self, X: RowsLike) -> NDArray[Any]:
+        """The memberships of new rows.
+
+        Parameters
+        ----------
+        X : table of shape (n, d), or views for `CoMVFCM`
+            Rows with the fitted columns.
+
+        Returns
+        -------
+        ndarray of shape (n, n_clusters)
+
+        Examples
+        --------
+        >>> import vsfcm
+        >>> X = [[0], [1], [2], [10], [11], [12]]
+        >>> vsfcm.VSFCM(2).fit(X).predict_proba([[6]]).round(2)
+        array([[0.5, 0.5]])
+        """
         table = self._conformed(X)
         return predict(self.result_._state, table, "memberships", self.n_threads)
 
-    def transform(self, X: Any) -> Any:
-        """The model's dissimilarities, n x c."""
+    def transform(self, X: RowsLike) -> Any:
+        """The dissimilarity of each row to each cluster, as `Result.distances` gives it.
+
+        Parameters
+        ----------
+        X : table of shape (n, d), or views for `CoMVFCM`
+            Rows with the fitted columns.
+
+        Returns
+        -------
+        ndarray of shape (n, n_clusters)
+            Or a data frame, after ``set_output``.
+
+        Examples
+        --------
+        >>> import vsfcm
+        >>> X = [[0], [1], [2], [10], [11], [12]]
+        >>> vsfcm.VSFCM(2).fit(X).transform(X).shape
+        (6, 2)
+        """
         table = self._conformed(X)
         distances = predict(self.result_._state, table, "distances", self.n_threads)
         # scikit-learn copies the index of one frame, but not that of a list of frames.
@@ -88,11 +190,33 @@ class FuzzyClusterer(
             return sys.modules["pandas"].DataFrame(distances, index)
         return distances
 
-    def score(self, X: Any, y: object = None, sample_weight: object = None) -> float:
+    def score(self, X: RowsLike, y: object = None, sample_weight: TableLike | None = None) -> float:
         """``-sum u^m D`` over the rows and clusters, as KMeans gives minus its inertia.
 
-        Like that, it rises with ``n_clusters``, and also with ``m``. To choose those, use
-        `vsfcm.scan` or give the search a ``scoring``.
+        It rises with ``n_clusters`` and with ``m``, so it cannot choose them. Use `vsfcm.scan`, or
+        give the search a ``scoring``.
+
+        Parameters
+        ----------
+        X : table of shape (n, d), or views for `CoMVFCM`
+            Rows with the fitted columns.
+        y : object, default=None
+            Ignored.
+        sample_weight : array of shape (n,), default=None
+            As for `vsfcm.fit`.
+
+        Returns
+        -------
+        float
+            Higher is better.
+
+        Examples
+        --------
+        >>> import vsfcm
+        >>> X = [[0], [1], [2], [10], [11], [12]]
+        >>> model = vsfcm.VSFCM(2).fit(X)
+        >>> model.score([[1]]) > model.score([[5]])
+        True
         """
         table = self._conformed(X)
         refuse_lazy(sample_weight, "sample_weight")

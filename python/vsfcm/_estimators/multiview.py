@@ -1,52 +1,72 @@
 """The estimator for several views, given apart or as groups of one table's columns."""
 
-from collections.abc import Mapping
-from typing import Any, cast
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, cast
 
 import numpy as np
 
+from vsfcm._api.docstrings import with_keywords
 from vsfcm._calls.call import Progress
 from vsfcm._estimators.base import FuzzyClusterer
 from vsfcm._input.frames import column_names, is_frame, take_columns
 from vsfcm._input.names import Names, find_columns
 from vsfcm._input.table import INPUT_KEYWORDS, as_views
+from vsfcm._input.types import Missing, NamesLike, Preset, Seed, TableLike, ViewsLike
 from vsfcm._results.result import MultiviewResult, Result
 
 
+@with_keywords(multiview=True)
 class CoMVFCM(FuzzyClusterer):
-    """Collaborative fuzzy clustering of several views, which learns how much each counts.
+    """`fit_multiview` as a scikit-learn estimator: one clustering of several views.
 
-    ``n_clusters`` is the ``c`` of `vsfcm.fit_multiview`, which describes the other parameters.
-    The attributes are those of `VSFCM`, with centres and feature weights one per view, and
-    ``view_weights_`` and ``view_memberships_``.
+    It has the attributes and methods of `VSFCM`, with centres and feature weights for each view.
 
     Parameters
     ----------
-    views : list or dict of column groups, optional
+    n_clusters : int, default=3
+        The number of clusters.
+    views : list or dict of column groups, default=None
         Makes ``X`` one table, as pipelines and cross-validation need. A group is a slice, a list
         of positions or a list of column names; columns in no group are left out. Without it, ``X``
         is a list or a dict of tables.
+    {keywords}
+
+    Attributes
+    ----------
+    view_weights_ : ndarray of shape (V,), or dict
+        As `MultiviewResult.view_weights`.
+    view_memberships_ : list or dict of ndarray
+        As `MultiviewResult.view_memberships`.
+
+    Examples
+    --------
+    >>> import vsfcm
+    >>> from sklearn.datasets import load_iris
+    >>> X = load_iris().data
+    >>> model = vsfcm.CoMVFCM(3, views={"sepal": [0, 1], "petal": [2, 3]}).fit(X)
+    >>> max(model.view_weights_, key=model.view_weights_.get)
+    'petal'
     """
 
     def __init__(
         self,
         n_clusters: int = 3,
         *,
-        views: Any = None,
-        preset: str = "auto",
-        collaboration: float | str | None = "auto",
-        view_weights: object = "auto",
-        weight_exponent: float | str = "auto",
-        m: float | str = "auto",
-        scale: object = "auto",
-        init: object = "auto",
-        viewpoints: object = "auto",
-        ignore: object = None,
-        feature_names: object = None,
-        missing: str = "raise",
+        views: Sequence[Any] | Mapping[Any, Any] | None = None,
+        preset: Preset = "auto",
+        collaboration: float | Literal["auto"] | None = "auto",
+        view_weights: Literal["auto"] | TableLike | Mapping[Any, float] = "auto",
+        weight_exponent: float | Literal["auto"] = "auto",
+        m: float | Literal["auto"] = "auto",
+        scale: str | Sequence[str | None] | Mapping[Any, str | None] | None = "auto",
+        init: str | ViewsLike | Result = "auto",
+        viewpoints: str | ViewsLike | None = "auto",
+        ignore: NamesLike | None = None,
+        feature_names: ViewsLike | None = None,
+        missing: Missing = "raise",
         max_iter: int = 300,
-        tol: float | str = "auto",
-        random_state: object = 0,
+        tol: float | Literal["auto"] = "auto",
+        random_state: Seed = 0,
         n_threads: int | None = None,
         progress: Progress = "auto",
     ) -> None:

@@ -1,10 +1,12 @@
 """The estimators for one table."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
+from vsfcm._api.docstrings import with_keywords
 from vsfcm._calls.call import Progress
 from vsfcm._estimators.base import FuzzyClusterer
 from vsfcm._input.table import INPUT_KEYWORDS, as_table
+from vsfcm._input.types import Covariance, Missing, NamesLike, Preset, Seed, TableLike
 from vsfcm._results.result import Result
 
 
@@ -20,23 +22,46 @@ class _OneTable(FuzzyClusterer):
         return result
 
 
+@with_keywords(multiview=False)
 class VSFCM(_OneTable):
-    """Fuzzy clustering that learns each cluster's feature weights.
+    """`fit` as a scikit-learn estimator: fuzzy clustering that learns each cluster's shape.
 
-    ``n_clusters`` is the ``c`` of `vsfcm.fit`, which describes the other parameters.
+    It takes 2-D input in memory. Its fitted arrays are read-only.
+
+    Parameters
+    ----------
+    n_clusters : int, default=3
+        The number of clusters.
+    {keywords}
 
     Attributes
     ----------
     labels_ : ndarray of shape (n,)
+        Each row's cluster.
     memberships_ : ndarray of shape (n, n_clusters)
-    cluster_centers_, feature_weights_ : ndarray of shape (n_clusters, d)
+        Each row's membership of each cluster.
+    cluster_centers_ : ndarray of shape (n_clusters, d)
+        In the input's units.
+    feature_weights_ : ndarray of shape (n_clusters, d)
+        As `Result.feature_weights`.
     m_ : float
         The fuzzifier that was used.
-    n_iter_, n_features_in_ : int
-    feature_names_in_ : ndarray of shape (d,)
+    n_iter_ : int
+        The number of iterations.
+    n_features_in_ : int
+        The number of columns that ``fit`` was given.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
         Only after a fit on a frame whose column names are all text.
     result_ : Result
         The whole result, with ``summary``, ``typicality`` and ``save``.
+
+    Examples
+    --------
+    >>> import vsfcm
+    >>> from sklearn.datasets import load_iris
+    >>> X = load_iris().data
+    >>> vsfcm.VSFCM(3).fit(X).predict([[5.0, 3.4, 1.5, 0.2]]).tolist()
+    [0]
     """
 
     _method = "vsfcm"
@@ -45,32 +70,47 @@ class VSFCM(_OneTable):
         self,
         n_clusters: int = 3,
         *,
-        preset: str = "auto",
-        covariance: str | None = "auto",
-        m: float | str = "auto",
+        preset: Preset = "auto",
+        covariance: Covariance | None = "auto",
+        m: float | Literal["auto"] = "auto",
         scale: str | None = "auto",
-        init: object = "auto",
-        viewpoints: object = "auto",
-        weight_exponent: float | str = "auto",
-        weight_penalty: float | str = "auto",
-        separation: float | str | None = "auto",
-        ignore: object = None,
-        feature_names: object = None,
-        missing: str = "raise",
+        init: str | TableLike | Result = "auto",
+        viewpoints: str | TableLike | None = "auto",
+        weight_exponent: float | Literal["auto"] = "auto",
+        weight_penalty: float | Literal["auto"] = "auto",
+        separation: float | Literal["auto"] | None = "auto",
+        ignore: NamesLike | None = None,
+        feature_names: NamesLike | None = None,
+        missing: Missing = "raise",
         max_iter: int = 300,
-        tol: float | str = "auto",
-        random_state: object = 0,
+        tol: float | Literal["auto"] = "auto",
+        random_state: Seed = 0,
         n_threads: int | None = None,
         progress: Progress = "auto",
     ) -> None:
         self._store(locals())
 
 
+@with_keywords(multiview=False)
 class FuzzyCMeans(_OneTable):
-    """Fuzzy c-means: `vsfcm.fit` with ``method="fcm"``. Its attributes are those of `VSFCM`.
+    """Fuzzy c-means as a scikit-learn estimator: `fit` with ``method="fcm"``.
 
-    The columns are scaled and ``m`` is chosen from the data, unless ``scale=None`` and ``m=2``
-    ask for the textbook's settings.
+    The columns are scaled and ``m`` is chosen from the data; ``scale=None`` and ``m=2`` give the
+    textbook's settings. Its attributes and methods are those of `VSFCM`.
+
+    Parameters
+    ----------
+    n_clusters : int, default=3
+        The number of clusters.
+    {keywords}
+
+    Examples
+    --------
+    >>> import vsfcm
+    >>> from sklearn.datasets import load_iris
+    >>> X = load_iris().data
+    >>> vsfcm.FuzzyCMeans(3, m=2, scale=None).fit(X).cluster_centers_[0].round(1)
+    array([5. , 3.4, 1.5, 0.3])
     """
 
     _method = "fcm"
@@ -79,16 +119,16 @@ class FuzzyCMeans(_OneTable):
         self,
         n_clusters: int = 3,
         *,
-        preset: str = "auto",
-        m: float | str = "auto",
+        preset: Preset = "auto",
+        m: float | Literal["auto"] = "auto",
         scale: str | None = "auto",
-        init: object = "auto",
-        ignore: object = None,
-        feature_names: object = None,
-        missing: str = "raise",
+        init: str | TableLike | Result = "auto",
+        ignore: NamesLike | None = None,
+        feature_names: NamesLike | None = None,
+        missing: Missing = "raise",
         max_iter: int = 300,
-        tol: float | str = "auto",
-        random_state: object = 0,
+        tol: float | Literal["auto"] = "auto",
+        random_state: Seed = 0,
         n_threads: int | None = None,
         progress: Progress = "auto",
     ) -> None:

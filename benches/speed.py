@@ -32,8 +32,7 @@ def iterations(case):
     """Milliseconds an iteration of FCM, and how many times faster than the fastest peer"""
     row = {}
     for m in 2.0, 1.3:
-        # A peer's set-up weighs little, so on large inputs a few iterations give its pace.
-        peers = seconds_an_iteration(case.X, case.start, m, ITERATIONS if case.X.size < 1e5 else 4)
+        peers = seconds_an_iteration(case.X, case.start, m, ITERATIONS)
         fastest = min(peers, key=peers.get)
         calls = {"best": case.iterate(m=m)}
         if "avx512" in vsfcm._core.simd_levels():
@@ -45,18 +44,6 @@ def iterations(case):
         }
         row |= {f"m = {m:g}: {name}": f"{peers[fastest] / t:.1f}x" for name, t in ours.items()}
     return row
-
-
-def default(case):
-    """The whole default fit beside KMeans(c, n_init=10), in milliseconds"""
-    k_means = KMeans(case.c, n_init=10, random_state=0)
-    ours = best_times({"ours": case.fit()})["ours"]
-    peer = best_times({"peer": partial(k_means.fit, case.X)}, rounds=1)["peer"]
-    return {
-        "KMeans": milliseconds(peer),
-        "ours": milliseconds(ours),
-        "ratio": f"{peer / ours:.1f}x",
-    }
 
 
 def methods(case):
@@ -133,4 +120,4 @@ def limits(case):
 
 
 if __name__ == "__main__":
-    main(__doc__, [iterations, default, methods, inputs, threads, predict, limits])
+    main(__doc__, [iterations, methods, inputs, threads, predict, limits])

@@ -13,6 +13,10 @@ def blobs(n, d, c, rng):
     return rows
 
 
+def overlapping(n, d, c, rng):
+    return rng.standard_normal((c, d))[rng.permutation(n) % c] + rng.standard_normal((n, d))
+
+
 def pixels(n, d, c, rng):
     return np.clip(128 + 11 * blobs(n, d, c, rng), 0, 255).astype(np.uint8)
 
@@ -25,6 +29,7 @@ def duplicates(n, d, c, rng):
 
 KINDS = {
     "blobs": blobs,
+    "overlapping": overlapping,
     "uniform": lambda n, d, c, rng: rng.random((n, d)),
     "pixels": pixels,
     "duplicates": duplicates,

@@ -49,8 +49,8 @@ impl Glance {
     }
 }
 
-/// Whether every cluster's rows lie several of their own deviations from its boundary with every
-/// other. `squares` are their distances to the `centers`.
+/// Whether the rows of every two clusters lie several of their deviations from the boundary between
+/// them. `squares` are their distances to the `centers`.
 fn are_apart(
     squares: &Array2<f32>,
     labels: &[i64],
@@ -69,13 +69,18 @@ fn are_apart(
         });
     }
     let floored = (centers * floors).dot(&centers.t());
-    let is_apart = |((i, l), sum): ((usize, usize), &f64)| {
+    // The mean and the deviation of cluster `i`'s margin towards `l`.
+    let margin = |i: usize, l: usize| {
         let (mean, floor) =
-            (sum / sizes[i], floored[[i, i]] - 2.0 * floored[[i, l]] + floored[[l, l]]);
-        let variance = products[[i, l]] / sizes[i] - mean * mean + 4.0 * floor;
+            (sums[[i, l]] / sizes[i], floored[[i, i]] - 2.0 * floored[[i, l]] + floored[[l, l]]);
+        (mean, (products[[i, l]] / sizes[i] - mean * mean + 4.0 * floor).max(0.0).sqrt())
+    };
+    let is_apart = |i: usize, l: usize| {
+        let (own, other) = (margin(i, l), margin(l, i));
         // In many features, the means of any few rows lie apart.
         let by_chance = width as f64 * (sizes[i].recip() + sizes[l].recip()) / 2.0;
-        i == l || mean * mean > (CLEAR_MARGIN * CLEAR_MARGIN + by_chance) * variance
+        own.0 + other.0 > (CLEAR_MARGIN * CLEAR_MARGIN + by_chance).sqrt() * (own.1 + other.1)
     };
-    sizes.iter().all(|&size| size >= MIN_ROWS) && sums.indexed_iter().all(is_apart)
+    sizes.iter().all(|&size| size >= MIN_ROWS)
+        && (0..clusters).all(|i| (0..i).all(|l| is_apart(i, l)))
 }

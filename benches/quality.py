@@ -13,7 +13,6 @@ from sklearn.metrics import (
     adjusted_rand_score,
     normalized_mutual_info_score,
     roc_auc_score,
-    silhouette_score,
 )
 from sklearn.metrics.cluster import contingency_matrix
 from sklearn.mixture import GaussianMixture
@@ -26,7 +25,6 @@ from timing import print_table
 
 ONLY_AS_VIEWS = ("mfeat", "wtp")
 ALSO_AS_VIEWS = ("iris", "mfeat", "segment", "wtp")
-SCANNED_ROWS = 1200
 
 
 def k_means(X, c, seed=0):
@@ -203,63 +201,21 @@ def views(args):
     print_scores(f"NMI on several views, mean of {args.seeds} seeds", scores)
 
 
-def by_silhouette(X, cs):
-    X = minmax_scale(X)
-    return max((k_means(X, c) for c in cs), key=lambda labels: silhouette_score(X, labels))
-
-
-def by_bic(X, cs):
-    X = minmax_scale(X)
-    models = (GaussianMixture(c, covariance_type="diag", random_state=0).fit(X) for c in cs)
-    return min(models, key=lambda model: model.bic(X)).predict(X)
-
-
-def scan(args):
-    rules = {
-        "scan": lambda X, cs: vsfcm.scan(X, cs).best.labels,
-        "silhouette on k-means": by_silhouette,
-        "BIC on a mixture": by_bic,
-    }
-    labelled = [data.take(data.y >= 0).at_most(SCANNED_ROWS) for data in tables(args.data)]
-    rng, sets = np.random.default_rng(0), [(data.X, data.y) for data in labelled]
-    groups = {
-        "separated blobs": [
-            families.separated_blobs(rng, c, d)
-            for c in (2, 3, 5, 9, 14, 20)
-            for d in (2, 3, 10, 200)
-        ],
-        "generated tables": [family(rng) for family in families.FAMILIES.values()],
-        "sets of 2 features": [(X, y) for X, y in sets if X.shape[1] == 2],
-        "other sets, c up to 10": [(X, y) for X, y in sets if X.shape[1] > 2 and len(set(y)) <= 10],
-    }
-    rows = []
-    for name, cases in groups.items():
-        if cases:
-            rows.append({"": name})
-            for rule, choose in rules.items():
-                found = [(y, choose(X, range(2, max(11, len(set(y)) + 5)))) for X, y in cases]
-                hits = sum(len(set(y)) == len(set(labels)) for y, labels in found)
-                score = np.mean([adjusted_rand_score(*pair) for pair in found])
-                rows[-1][rule] = f"{hits} of {len(cases)}, {score:.2f}"
-    print_table("Choosing c: how often it is the true one, and the mean ARI", rows)
-
-
 PARTS = {
-    part.__name__: part
-    for part in (real_sets, generated, seeds, memberships, subspaces, views, scan)
+    part.__name__: part for part in (real_sets, generated, seeds, memberships, subspaces, views)
 }
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+def main(description, parts):
+    parser = argparse.ArgumentParser(description=description)
     datasets.add_data_option(parser)
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     args = parser.parse_args()
     warnings.simplefilter("ignore")
     for part in args.parts:
-        PARTS[part](args)
+        parts[part](args)
 
 
 if __name__ == "__main__":
-    main()
+    main(__doc__, PARTS)

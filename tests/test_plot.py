@@ -7,6 +7,7 @@ import pytest
 from matplotlib import pyplot
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from scipy.spatial.distance import pdist
 from sklearn.datasets import make_blobs
 from sklearn.decomposition import PCA
@@ -103,6 +104,72 @@ def test_of_many_features_the_telling_ones_are_named(draw, clusters, ax):
     assert len(tick_names(draw(result, ax=ax))) == 25
     assert "feature 321" in tick_names(ax)
     assert len(tick_names(draw(result, max_features=None, ax=Figure().subplots()))) == 20
+
+
+def test_a_map_takes_coordinates_or_two_columns(iris, ax):
+    frame = pd.DataFrame(iris[0], columns=list("abcd")).assign(kind=np.array(list("xyz"))[iris[1]])
+    result, own = vsfcm.fit(frame, 3, ignore=["d", "kind"]), iris[0][:, [3, 0]]
+    for projection in own, ["d", "a"], frame[["d", "a"]], (3, 0):
+        drawn = plot.clusters(result, frame, projection=projection, ax=Figure().subplots())
+        assert_array_equal(drawn.collections[0].get_offsets(), own)
+        medians = [np.median(own[result.labels == label], axis=0) for label in range(3)]
+        assert_array_equal(drawn.collections[1].get_offsets(), medians)
+    plot.clusters(result, frame, projection=["a", "kind"], ax=ax)
+    assert (ax.get_xlabel(), tick_names(ax)) == ("a", list("xyz"))
+    for projection, words in (
+        (own[1:], "n=150"),
+        (["a", "e"], "lacks"),
+        (frame[::-1][["a", "b"]], "index"),
+    ):
+        with pytest.raises(ValueError, match=words):
+            plot.clusters(result, frame, projection=projection, ax=ax)
+
+
+def test_panels_draw_each_row_in_its_cluster_with_the_surest_on_top(iris):
+    X, hours = iris[0], [0, 1, 8, 4]
+    result = vsfcm.fit(X, 3)
+    for label, ax in enumerate(plot.panels(result, X, hours, 0.8, figure=Figure())):
+        shares = result.memberships[:, label]
+        rows = [row for row in np.argsort(shares, kind="stable") if shares[row] >= 0.8]
+        lines = np.array(ax.collections[0].get_segments())
+        assert_array_equal(lines[0, :, 0], [0, 1, 4, 8])
+        assert_array_equal(lines[..., 1], X[rows][:, [0, 1, 3, 2]])
+        assert_array_equal(ax.lines[0].get_ydata(), result.centers[label, [0, 1, 3, 2]])
+        brightness = ax.collections[0].get_colors().sum(axis=1)
+        assert brightness[0] > brightness[-1]
+    for keywords, words in ({"x": [1, 2]}, "x has shape"), ({"min_membership": 2}, "from 0 to 1"):
+        with pytest.raises(ValueError, match=words):
+            plot.panels(result, X, **keywords)
+
+
+def test_panels_scale_rows_as_the_fit_did_and_columns_of_other_units(iris):
+    def drawn(X, **keywords):
+        grid = plot.panels(vsfcm.fit(X, 3, **keywords), X, figure=Figure())
+        return np.vstack([ax.collections[0].get_segments() for ax in grid])[..., 1]
+
+    assert_allclose(drawn(iris[0], scale="row-zscore").mean(axis=1), 0, atol=1e-9)
+    assert_allclose(drawn(iris[0] * [1, 1000, 1, 1000]).std(axis=0), 1)
+
+
+@pytest.mark.parametrize("kind", ["categories", "sparse", "one column", "views"])
+def test_every_kind_of_table_is_drawn(iris, kind):
+    days = pd.Timestamp("2020-01-01") + pd.to_timedelta(100 * iris[0][:, 0], "D")
+    X = {
+        "categories": pd.DataFrame({"day": days, "kind": np.array(["$a", "b$", "$c{$"])[iris[1]]}),
+        "sparse": sparse.csr_array(np.random.default_rng(0).poisson(0.2, (150, 300))),
+        "one column": iris[0][:, 2],
+        "views": {"a": iris[0][:, :2], "b": iris[0][:, 2:]},
+    }[kind]
+    result = (vsfcm.fit_multiview if kind == "views" else vsfcm.fit)(X, 2)
+    *others, rest = (figure := Figure()).subfigures(4)
+    assert (
+        len(plot.clusters(result, X, ax=others[0].subplots()).collections[0].get_offsets()) == 150
+    )
+    plot.weights(result, ax=others[1].subplots())
+    plot.profiles(result, ax=others[2].subplots())
+    grid = plot.panels(result, X, figure=rest)
+    assert sum(len(ax.collections[0].get_segments()) for ax in grid) == 150
+    figure.draw_without_rendering()
 
 
 def test_names_stay_text(iris):

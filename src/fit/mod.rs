@@ -15,7 +15,6 @@ mod residuals;
 mod resume;
 mod sampled;
 mod scale;
-mod score;
 mod seeding;
 mod settings;
 mod sparse;
@@ -25,7 +24,6 @@ mod stored;
 
 use ndarray::{Array1, Array2, Axis};
 pub use predictor::Predictor;
-pub use score::completed_likelihood;
 use settings::Rule;
 pub use settings::{Earlier, Settings};
 pub use stored::Stored;

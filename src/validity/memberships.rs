@@ -84,11 +84,6 @@ impl<'a> Memberships<'a> {
         top
     }
 
-    /// Each row's cluster of largest membership, even if the noise has more.
-    pub fn top_clusters(&self) -> Vec<usize> {
-        (0..self.dim().0).map(|row| self.leaders(row).cluster).collect()
-    }
-
     pub fn partition_indices(&self, runtime: &Runtime) -> Result<PartitionIndices> {
         let (rows, clusters) = self.dim();
         let tiles = Tiles { rows, row_cost: 2 * READ_COST * clusters, lines: clusters };

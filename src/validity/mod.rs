@@ -1,20 +1,27 @@
-//! Indices that judge a clustering, and the Sammon map.
+//! Indices that judge a clustering, tests of whether there are clusters, and the Sammon map.
 //!
-//! Every kernel runs its lanes across a tile of rows and computes in f64. The pairwise ones reduce
+//! Every index runs its lanes across a tile of rows and computes in f64. The pairwise ones reduce
 //! distances as they come; only the Sammon map keeps those of a few rows.
 
+mod components;
 mod crisp;
+mod dips;
+mod groups;
+mod lopsided;
 mod memberships;
 mod missing;
+mod normal;
 mod points;
 mod principal;
 mod rand;
 mod sammon;
 mod scatter;
+mod score;
 mod silhouette;
 mod tiles;
 
 pub use crisp::calinski_harabasz;
+pub use lopsided::lopsidedness;
 pub use memberships::{Memberships, PartitionIndices};
 pub use missing::fill_missing;
 pub use points::Points;
@@ -22,6 +29,7 @@ pub use principal::principal_plane;
 pub use rand::extended_adjusted_rand;
 pub use sammon::sammon;
 pub use scatter::{ScatterIndices, scatter_indices};
+pub use score::score_partitions;
 pub use silhouette::fuzzy_silhouette;
 
 /// How a long table is sampled.

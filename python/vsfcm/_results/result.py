@@ -1,16 +1,20 @@
 """What a fit returns."""
 
 import os
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vsfcm._calls.call import Call
+from vsfcm._input.names import printable
+from vsfcm._results.display import render
 from vsfcm._results.predict import predict
 from vsfcm._results.state import State
 from vsfcm._results.summary import Summary, summarize
+
+Missing = Literal["raise", "ignore"] | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -85,25 +89,36 @@ class Result:
         """The centres in the space of `scaled`."""
         return self._state.predictor.scaled_centers()
 
-    def predict(self, X: object) -> NDArray[np.int64]:
-        """The labels of new rows."""
-        return predict(self._state, X, "labels")
+    def predict(self, X: object, *, missing: Missing = None) -> NDArray[np.int64]:
+        """The labels of new rows.
 
-    def predict_proba(self, X: object) -> NDArray[Any]:
-        """The memberships of new rows, n x c."""
-        return predict(self._state, X, "memberships")
+        Parameters
+        ----------
+        X : table, or views after `fit_multiview`
+            Raw rows with the fitted columns.
+        missing : {"raise", "ignore"}, default=None
+            ``"ignore"`` places a row with gaps by its other values. By default, as in the fit.
+        """
+        return predict(self._state, X, "labels", missing=missing)
 
-    def distances(self, X: object) -> NDArray[Any]:
-        """The model's dissimilarities, n x c. A row's label is the cluster with the least."""
-        return predict(self._state, X, "distances")
+    def predict_proba(self, X: object, *, missing: Missing = None) -> NDArray[Any]:
+        """The memberships of new rows, n x c. The parameters are those of `predict`."""
+        return predict(self._state, X, "memberships", missing=missing)
 
-    def typicality(self, X: object) -> NDArray[Any]:
+    def distances(self, X: object, *, missing: Missing = None) -> NDArray[Any]:
+        """The model's dissimilarities, n x c. A row's label is the cluster with the least.
+
+        The parameters are those of `predict`.
+        """
+        return predict(self._state, X, "distances", missing=missing)
+
+    def typicality(self, X: object, *, missing: Missing = None) -> NDArray[Any]:
         """How usual each row is for each cluster, from 0 to 1, n x c.
 
         Unlike memberships, these need not sum to 1: a row that fits nowhere is low everywhere.
-        A row at a cluster's mean distance gets 0.5.
+        A row at a cluster's mean distance gets 0.5. The parameters are those of `predict`.
         """
-        return predict(self._state, X, "typicality")
+        return predict(self._state, X, "typicality", missing=missing)
 
     def scaled(self, X: object) -> NDArray[np.float64]:
         """Rows as the fit saw them: scaled, centred, views joined, constant columns left out."""
@@ -115,27 +130,168 @@ class Result:
         """Each cluster's size, mean membership and the features that set it apart most."""
         return summarize(self._state, n_features)
 
-    def to_frame(self, library: str | None = None) -> Any:
+    def profile(
+        self,
+        X: object,
+        *,
+        statistic: Literal["median", "mean"] = "median",
+        feature_names: object = None,
+        library: str | None = None,
+    ) -> Any:
+        """Describes each cluster in the table's own words and units.
+
+        Parameters
+        ----------
+        X : array, data frame, sparse matrix or AnnData; or views after `fit_multiview`
+            The fitted rows, in their order. It may have other columns, such as an outcome that was
+            ignored. A model that was saved without its rows takes any rows with the fitted columns.
+        statistic : {"median", "mean"}, default="median"
+            Of numbers and times. Most medians of sparse counts are 0, so ask for their means.
+        feature_names : list of names, default=None
+            For columns that have none. An array as wide as the fitted table has its names.
+        library : {"pandas", "polars", "pyarrow"}, default=None
+            By default that of ``X``, or else that of the fit.
+
+        Returns
+        -------
+        data frame
+            The columns ``cluster_0``, ``cluster_1``, ... and ``all``. The rows are ``size``, and
+            each column's statistic, or for a category the share of each ``column=value``. A column
+            of 0 and 1 has its share of ones. Missing values, free text and columns of other objects
+            are passed over. pandas has the rows' names as its index. The others have them in the
+            column ``feature``, and hold text if there are times among the numbers.
+
+        Examples
+        --------
+        >>> import pandas as pd, vsfcm
+        >>> people = pd.DataFrame({"age": [20, 22, 24, 70, 72], "city": list("AABBB")})
+        >>> vsfcm.fit(people[["age"]], 2).profile(people).round(2)
+                cluster_0  cluster_1   all
+        size         3.00        2.0   5.0
+        age         22.00       71.0  24.0
+        city=A       0.67        0.0   0.4
+        city=B       0.33        1.0   0.6
+        """
+        from vsfcm._results.profile import profile
+
+        return profile(self._state, X, statistic, feature_names, library)
+
+    def to_frame(
+        self,
+        X: object = None,
+        library: str | None = None,
+        *,
+        runner_up: bool = False,
+        missing: Missing = None,
+    ) -> Any:
         """Each row's ``label``, its top ``membership``, and ``cluster_0``, ``cluster_1``, ...
 
-        ``library`` is ``"pandas"``, ``"polars"`` or ``"pyarrow"``: by default the input's, or for
-        an array pandas. A pandas frame has the input's index. After a fit on a Dask array, it is
-        a lazy Dask frame.
+        Parameters
+        ----------
+        X : table, or views after `fit_multiview`, default=None
+            New rows; by default the fitted ones. A string in its place is the ``library``.
+        library : {"pandas", "polars", "pyarrow"}, default=None
+            By default the input's, or for an array pandas.
+        runner_up : bool, default=False
+            Adds the cluster with the next highest membership, as ``runner_up`` and
+            ``runner_up_membership``; -1 and 0 if there is no other.
+        missing : {"raise", "ignore"}, default=None
+            As for `predict`.
+
+        Returns
+        -------
+        data frame
+            A pandas frame has the input's index. Of a Dask array, it is a lazy Dask frame.
+
+        Examples
+        --------
+        >>> import vsfcm
+        >>> result = vsfcm.fit([0, 1, 2, 10, 11, 12], 2, method="fcm")
+        >>> result.to_frame([4, 9], runner_up=True)[["label", "runner_up"]]
+           label  runner_up
+        0      0          1
+        1      1          0
         """
         from vsfcm._results.to_frame import to_frame
 
-        library = self._state.layout.library if library is None else library
-        return to_frame(self.labels, self.memberships, self._state.row_index, library)
+        if isinstance(X, str) and library is None:
+            X, library = None, X
+        return to_frame(self._state, X, library, runner_up, missing)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def report(
+        self,
+        X: object,
+        path: str | os.PathLike[str],
+        *,
+        title: str = "Cluster report",
+        projection: object = "auto",
+        scan: object = None,
+        n_resamples: int = 20,
+        sample_weight: object = None,
+        n_threads: int | None = None,
+    ) -> None:
+        """Writes one HTML page that explains the clusters to somebody who did not fit them.
+
+        It has a verdict, each cluster's size and traits, a map, the profile, and the most typical
+        and most doubtful rows. It runs no script and loads nothing. It shows some rows of ``X``, so
+        share it as you would the data.
+
+        Parameters
+        ----------
+        X : table in memory, or views after `fit_multiview`
+            Rows with the fitted columns. Any other columns are described too.
+        path : str or path
+            A file already there is replaced only once the new one is whole.
+        title : str, default="Cluster report"
+        projection : str, two column names, or array of shape (n, 2), default="auto"
+            Of the map, as for `plot.clusters`.
+        scan : Scan, default=None
+            The scan that chose the number of clusters, to show beside them.
+        n_resamples : int, default=20
+            For `stability`; 0 leaves that check out.
+        sample_weight : array of shape (n,), default=None
+            For `stability`. Sizes and profiles count each row once.
+        n_threads : int, default=None
+            As for `fit`.
+
+        Examples
+        --------
+        >>> import vsfcm
+        >>> from sklearn.datasets import load_iris
+        >>> flowers = load_iris(as_frame=True).data
+        >>> vsfcm.fit(flowers, 3).report(flowers, "iris.html")
+        """
+        from vsfcm._report import report
+
+        report(self, X, path, title, projection, scan, n_resamples, sample_weight, n_threads)
+
+    def save(self, path: str | os.PathLike[str], *, rows: bool = True) -> None:
         """Writes the result to exactly ``path``, as an ``.npz`` archive that `load` reads.
 
-        A file already there is replaced only once the new one is whole. Of a fit on a Dask array,
-        the model is saved without labels and memberships.
+        Parameters
+        ----------
+        path : str or path
+            A file already there is replaced only once the new one is whole.
+        rows : bool, default=True
+            ``False`` saves the model alone, without labels, memberships or index. A fit on a Dask
+            array is always saved so.
         """
         from vsfcm._results.saving import save
 
-        save(self._state, path)
+        save(self._state, path, rows)
+
+    def _repr_html_(self) -> str:
+        # Counting the rows of a Dask array would start a computation.
+        state = self._state
+        if not isinstance(state.labels, np.ndarray):
+            state = replace(state, labels=np.empty(0, np.int64), memberships=np.empty((0, 1)))
+        summary, has_rows = summarize(state, 3), len(state.labels) > 0
+        rows = [["cluster", *["rows", "mean membership"] * has_rows, "set apart by"]]
+        for (label, size, membership, _), phrases in zip(summary, summary.phrases, strict=True):
+            traits = "; ".join(f"{printable(name, 60)}: {values}" for name, values in phrases)
+            rows.append([str(label), *[f"{size:,}", f"{membership:.2f}"] * has_rows, traits])
+        note = f"Rows in no cluster: {summary.unassigned:,}." if summary.unassigned else ""
+        return render(repr(self), rows, note, colored=True)
 
     def __repr__(self) -> str:
         (n, c), params = self.memberships.shape, self._state.params
@@ -170,6 +326,17 @@ class MultiviewResult(Result):
 
 def as_result(state: State) -> Result:
     return (MultiviewResult if state.layout.multiview else Result)(_state=state)
+
+
+def result_of(result: object) -> Result:
+    """A result, or a fitted estimator's."""
+    result = getattr(result, "result_", result)
+    if not isinstance(result, Result):
+        raise TypeError(
+            "result must come from vsfcm.fit or fit_multiview, or be a fitted vsfcm estimator; "
+            f"got a {type(result).__name__}"
+        )
+    return result
 
 
 def load(path: str | os.PathLike[str]) -> Result:

@@ -1,6 +1,6 @@
 """Pictures of a clustering, drawn with matplotlib.
 
-Each function draws on ``ax``, or on a new figure, and returns the axes.
+Each function draws on ``ax``, or on a new figure, and returns the axes. `panels` fills a figure.
 """
 
 try:
@@ -11,6 +11,7 @@ except ModuleNotFoundError as error:
 from vsfcm.plot._curves import convergence, scan
 from vsfcm.plot._features import profiles, weights
 from vsfcm.plot._map import clusters
+from vsfcm.plot._panels import panels
 from vsfcm.plot._peaks import decision_graph
 
-__all__ = ["clusters", "convergence", "decision_graph", "profiles", "scan", "weights"]
+__all__ = ["clusters", "convergence", "decision_graph", "panels", "profiles", "scan", "weights"]

@@ -6,13 +6,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from vsfcm._results.result import Result
-from vsfcm.plot._style import as_result, axes
+from vsfcm._results.result import Result, result_of
+from vsfcm.plot._style import axes
 
 
 def convergence(result: Result, *, ax: Axes | None = None) -> Axes:
     """The objective after each iteration."""
-    result = as_result(result)
+    result = result_of(result)
     ax, steps = axes(ax), result.n_iter
     ax.plot(np.arange(1, steps + 1), result.history, marker="o" if steps <= 50 else "", ms=4)
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
@@ -25,7 +25,7 @@ def convergence(result: Result, *, ax: Axes | None = None) -> Axes:
 
 
 def scan(scanned: Any, index: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """One index of a `vsfcm.scan` against c, with the best c marked.
+    """One index of a `vsfcm.scan` against c, with the best c and those close to it marked.
 
     ``index`` is a column of the scan's table; by default the one that chose.
     """
@@ -37,6 +37,9 @@ def scan(scanned: Any, index: str | None = None, *, ax: Axes | None = None) -> A
     ax, order = axes(ax), np.argsort(table["c"])
     ax.plot(np.asarray(table["c"])[order], np.asarray(table[index])[order], marker="o", ms=4)
     ax.axvline(scanned.best_c, color="0.4", linestyle="--", label=f"best c = {scanned.best_c}")
+    if close := [c for c in scanned.close_cs if c != scanned.best_c]:
+        values = table[index][np.isin(table["c"], close)]
+        ax.scatter(close, values, s=90, facecolors="none", edgecolors="0.4", label="about as good")
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
     ax.set(xlabel="clusters (c)", ylabel=index.replace("_", " "))
     ax.legend(frameon=False)

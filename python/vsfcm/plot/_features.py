@@ -7,9 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from vsfcm._input.arguments import whole_number
-from vsfcm._results.result import Result
-from vsfcm.plot._style import LITERAL, as_result, as_text, axes, cluster_colors
+from vsfcm._results.colors import cluster_colors
+from vsfcm._results.ranking import leading
+from vsfcm._results.result import Result, result_of
+from vsfcm.plot._style import LITERAL, as_text, axes
 
 #: As many as have room for their names.
 _MAX_NAMED = 40
@@ -23,10 +24,10 @@ def weights(result: Result, *, max_features: int | None = 25, ax: Axes | None = 
     Of more than ``max_features`` features, each cluster's heaviest are shown; ``None`` shows all.
     After `fit_multiview`, each weight is multiplied by its view's.
     """
-    result = as_result(result)
+    result = result_of(result)
     shares = result._state.view_weights.tolist() or [1.0]
     values = result._state.feature_weights * np.repeat(shares, result._state.layout.widths)
-    shown = _leading(values, max_features)
+    shown = leading(values, max_features)
     ax = axes(ax)
     _heat_map(ax, values[:, shown], "weight", "Blues", 0)
     _name_features(ax, result, shown, "heaviest")
@@ -39,8 +40,8 @@ def profiles(result: Result, *, max_features: int | None = 25, ax: Axes | None =
     A line per cluster, or for ten clusters or more a heat map. Of more than ``max_features``
     features, those that set each cluster apart most are shown; ``None`` shows all.
     """
-    result = as_result(result)
-    shown = _leading(np.abs(result._state.contrasts), max_features)
+    result = result_of(result)
+    shown = leading(np.abs(result._state.contrasts), max_features)
     values, meaning = (
         result._state.contrasts[:, shown],
         "centre less the mean, in standard deviations",
@@ -60,14 +61,6 @@ def profiles(result: Result, *, max_features: int | None = 25, ax: Axes | None =
         ax.legend(title="cluster", loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     _name_features(ax, result, shown, "most telling")
     return ax
-
-
-def _leading(scores: NDArray[np.float64], most: int | None) -> NDArray[np.intp]:
-    """Every cluster's best feature, then its second best, and so on; in the table's order."""
-    if most is None or whole_number("max_features", most, 1) >= scores.shape[1]:
-        return np.arange(scores.shape[1])
-    ranks = np.argsort(np.argsort(-scores, axis=1, kind="stable"), axis=1).min(axis=0)
-    return np.sort(np.lexsort((-scores.max(axis=0), ranks))[:most])
 
 
 def _heat_map(

@@ -5,7 +5,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from vsfcm._api.density import Peaks
-from vsfcm.plot._style import axes, cluster_colors, number_points
+from vsfcm._results.colors import cluster_colors
+from vsfcm.plot._style import axes, number_points
 
 #: Of rows that share a cell of a grid this fine, and so would hide each other, one is drawn.
 _GRID = 500

@@ -61,7 +61,7 @@ def test_close_counts_are_those_of_nearly_the_best_score(four):
     gaps = dict(
         zip(range(1, 11), scanned.table["score"] - scanned.table["score"].min(), strict=True)
     )
-    assert scanned.close_cs == [c for c, gap in gaps.items() if gap <= 0.02]
+    assert scanned.close_cs == [c for c, gap in gaps.items() if gap <= 0.015]
     assert not {1, 2} & set(scanned.close_cs)
     assert "try more" in vsfcm.scan(four, range(1, 5)).verdict
 

@@ -28,10 +28,10 @@ _SILHOUETTE_ROWS = 3000
 #: The likelihood alone goes on splitting clusters that are not ellipsoids.
 _CONFIDENCE_WEIGHT = 0.3
 _CONSENSUS_WEIGHT = 0.1
-#: One cluster's score lies this far above the best other one for each unit of evidence beyond 1.
+#: One cluster's score is the best other one, plus this times the logarithm of the evidence.
 _EVIDENCE_WEIGHT = 0.2
 #: Scores within this of the best are about as good.
-_CLOSE = 0.02
+_CLOSE = 0.015
 _INDICES = (
     "fuzzy_silhouette",
     "xie_beni",
@@ -198,7 +198,7 @@ def _fits(
     own = {name: x for name, x in keywords.items() if name not in _NOT_FOR_REFITS}
     if isinstance(init := own.get("init"), Result):
         own["init"] = centers_of(init._state, finest._state.layout)
-    known = [finest] if len(finest.labels) == len(sample.labels) else []
+    known = [finest] if table.n_rows <= sample_size(table, counts[-1]) else []
     # The slowest first, so that the threads end together.
     jobs = [(sample.weights, c, own) for c in counts[::-1][len(known) :]]
     fits = [*known, *sample.refit(finest, jobs, call)][::-1]
@@ -226,7 +226,7 @@ def _compare(
     consensus = np.r_[[np.nan] * several, _consensus(partitions[several:], sample.weights)]
     score = icl - _CONFIDENCE_WEIGHT * found["confidence"] - _CONSENSUS_WEIGHT * consensus
     if several:
-        score[0] = min(score[1:], default=0) + _EVIDENCE_WEIGHT * (max(evidence) - 1)
+        score[0] = min(score[1:], default=0) + _EVIDENCE_WEIGHT * np.log(max(*evidence, 0.1))
     first = {"c": found["c"], "m": found["m"], "score": score, "icl": icl, "consensus": consensus}
     return first | found, evidence.structure
 

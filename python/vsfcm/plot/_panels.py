@@ -8,7 +8,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
-from matplotlib.colors import ListedColormap, PowerNorm
+from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import FigureBase
 from matplotlib.patheffects import withStroke
 from numpy.typing import NDArray
@@ -106,9 +106,9 @@ def panels(
 
     figure, grid = _grid(figure, count)
     along, top = np.argsort(positions, kind="stable"), drawn.top
-    # Most rows are sure, so the colours begin at the least membership and change most near 1.
-    least = min(math.floor(10 * max(top.min(), min_membership)) / 10, 0.9)
-    scale = ScalarMappable(PowerNorm(2, least, 1), _COLORS)
+    # Most rows are sure, so the colours begin where the memberships do.
+    least = min(math.floor(10 * max(np.quantile(top, 0.02), min_membership)) / 10, 0.9)
+    scale = ScalarMappable(Normalize(least, 1), _COLORS)
     for label, ax in enumerate(grid):
         own = np.flatnonzero(drawn.labels == label)
         kept = own[top[own] >= min_membership]
@@ -127,7 +127,12 @@ def panels(
     if len(rows) < table.n_rows:
         figure.suptitle(f"a sample of {len(rows):,} of {table.n_rows:,} rows", size="medium")
     figure.colorbar(
-        scale, ax=grid, label="membership", shrink=min(1, 3 / math.sqrt(count)), aspect=30
+        scale,
+        ax=grid,
+        label="membership",
+        extend="min" if top.min() < least > min_membership else "neither",
+        shrink=min(1, 3 / math.sqrt(count)),
+        aspect=30,
     )
     return grid
 

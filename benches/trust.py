@@ -65,10 +65,8 @@ def clouds(_):
     rows, rng = [], np.random.default_rng(100)
     for name, draw in CLOUDS.items():
         cases = [draw(rng, n, d) for n, d in product((200, 1000, 5000), (1, 2, 3, 5, 10, 20, 50))]
-        rows.append({"": name})
-        for rule, choose in {"scan": by_scan, "BIC on a mixture": by_bic}.items():
-            ones = sum(len(set(choose(X, range(1, 11)))) == 1 for X in cases)
-            rows[-1][rule] = f"{ones} of {len(cases)}"
+        ones = sum(len(set(by_scan(X, range(1, 11)))) == 1 for X in cases)
+        rows.append({"": name, "scan": f"{ones} of {len(cases)}"})
     print_table("One cloud: how often the choice is one cluster", rows)
 
 

@@ -1,11 +1,15 @@
 """The HTML report, and what notebooks show."""
 
+import doctest
 from html.parser import HTMLParser
+from operator import attrgetter
 
+import matplotlib
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from matplotlib import pyplot
 from numpy.random import default_rng
 from scipy import sparse
 
@@ -97,6 +101,7 @@ def test_awkward_tables_are_reported(page, iris):
         (vsfcm.fit(X * 1e200, 3, scale=None), X * 1e200),
         (vsfcm.fit(gappy, 3, method="noise", missing="ignore"), gappy),
         (vsfcm.fit(iris[0], 3), np.tile(X[:5], (10, 1))),
+        (vsfcm.fit(range(50), 50), range(50)),
         (vsfcm.fit(counts, 2), counts),
         (vsfcm.fit(pl.DataFrame(X), 3), pl.DataFrame(X)),
         (vsfcm.fit_multiview(views, 3), views),
@@ -119,3 +124,24 @@ def test_notebooks_show_results_and_scans_as_tables(customers):
     assert Page(scanned._repr_html_()).tags.count("tr") == 1 + 3
     assert scanned.verdict in Page(scanned._repr_html_()).text
     assert "city = Graz" in Page(scanned.best._repr_html_()).text
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "scan",
+        "stability",
+        "Result.profile",
+        "Result.to_frame",
+        "Result.report",
+        "plot.panels",
+        "plot.clusters",
+    ],
+)
+def test_the_docstrings_examples_run(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    matplotlib.use("agg")
+    (examples,) = doctest.DocTestFinder().find(attrgetter(name)(vsfcm), name, globs={})
+    failed, attempted = doctest.DocTestRunner().run(examples)
+    pyplot.close("all")
+    assert failed == 0 < attempted

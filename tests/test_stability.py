@@ -109,6 +109,11 @@ def test_resamples_with_too_few_distinct_rows_are_passed_over():
         vsfcm.stability(vsfcm.fit(range(20), 20), range(20))
 
 
+def test_nearly_empty_columns_lose_no_resample(blobs):
+    X = np.c_[blobs, np.where(np.eye(120, 6), 1, np.nan)]
+    assert vsfcm.stability(vsfcm.fit(X, 3, missing="ignore"), X, 5).n_resamples == 5
+
+
 def test_it_prints_and_pickles(blobs):
     found = pickle.loads(pickle.dumps(vsfcm.stability(vsfcm.fit(blobs, 3), blobs, 2)))
     assert repr(found).count("1.00  stable") == found._repr_html_().count(">stable<") == 3

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsfcm import _core, metrics
+from vsfcm._api.components import sparse_components
 from vsfcm._api.evaluated import scaled_points
 from vsfcm._api.sample import by_cluster
 from vsfcm._calls.call import Call
@@ -115,7 +116,8 @@ def _as_it_is(result: Result, drawn: Drawn, call: Call) -> tuple[Points, Points,
 def _projected(
     result: Result, drawn: Drawn, projection: str, call: Call
 ) -> tuple[Points, Points, list[Axis]]:
-    rows, centers = scaled_points(result, drawn.table, call)
+    reduced = sparse_components(result, drawn.table, call)
+    rows, centers = reduced or scaled_points(result, drawn.table, call)
     _core.fill_missing(call, rows, drawn.memberships, centers)
     both, n_rows = np.pad(np.vstack([rows, centers]), [(0, 0), (0, 1)]), len(rows)
     if projection == "sammon":

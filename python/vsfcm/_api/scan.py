@@ -24,7 +24,9 @@ from vsfcm._input.table import INPUT_KEYWORDS, Table, as_table
 from vsfcm._results.display import render
 from vsfcm._results.result import Result
 
-_SILHOUETTE_ROWS = 3000
+#: The silhouette compares all pairs of this many rows; the wider they are, the fewer.
+_SILHOUETTE_ROWS = (500, 3000)
+_SILHOUETTE_CELLS = 2**28
 #: The likelihood alone goes on splitting clusters that are not ellipsoids.
 _CONFIDENCE_WEIGHT = 0.3
 _CONSENSUS_WEIGHT = 0.1
@@ -213,7 +215,8 @@ def _compare(
     for fit in fits:
         memberships = write(fit._state.predictor, sample.table, call).tables[0]
         judged = Evaluated.of(fit, sample.table, memberships, call)
-        indices = judged.indices((_SILHOUETTE_ROWS, 0), call)
+        compared = np.sqrt(_SILHOUETTE_CELLS / max(judged.rows.shape[1], 1))
+        indices = judged.indices((int(np.clip(compared, *_SILHOUETTE_ROWS)), 0), call)
         if memberships.shape[1] == 1:
             del indices["fuzzy_silhouette"]
         confidence = np.average(memberships.max(axis=1), weights=sample.weights)

@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 
 from vsfcm import _core
 from vsfcm._api.sample import Sample, overlaps
-from vsfcm._api.structure import WORDS, Judged, Structure
+from vsfcm._api.structure import WORDS, Judged, Structure, with_codes
 from vsfcm._calls.call import Call, Progress
 from vsfcm._calls.outputs import write
 from vsfcm._input.arguments import whole_number
 from vsfcm._input.keywords import plain_keywords, row_weights
 from vsfcm._input.layout import Layout
 from vsfcm._input.lazy import refuse_lazy
+from vsfcm._input.sparse import is_sparse
 from vsfcm._input.table import Table
 from vsfcm._results.display import render
 from vsfcm._results.result import Result, result_of
@@ -29,6 +30,10 @@ _MAX_LISTED = 8
 
 #: A refitted model, and for each of its clusters the result's that it stands for.
 _Refit = tuple[_core.Predictor, NDArray[np.int64]]
+
+
+class TooFewRowsError(ValueError):
+    """No resample could be fitted."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -172,6 +177,8 @@ def stability(
         sample = Sample.of(result, table, weights, call)
         n_rows = len(sample.weights)
         draws = rng.multinomial(n_rows, np.full(n_rows, 1 / n_rows), n_resamples)
+        if model.allows_missing:
+            _cover_columns(draws, sample.table)
         jobs = [(sample.weights * drawn, clusters, _settings(result, rng)) for drawn in draws]
         fits = sample.refit(result, jobs, call)
         structure = Judged.of(result, sample, [sample.labels], call).evidence.structure
@@ -184,10 +191,7 @@ def stability(
                 bests.append(indices.max(axis=1))
                 refits.append((fit._state.predictor, _matching(indices)))
     if not refits:
-        raise ValueError(
-            f"no resample of X could be fitted with c={clusters}: X has too few distinct rows, "
-            "or a column with almost no values"
-        )
+        raise TooFewRowsError(f"X has too few distinct rows to fit c={clusters} to any resample")
     counted = np.isfinite(bests).sum(axis=0)
     return Stability(
         np.nansum(bests, axis=0) / np.where(counted > 0, counted, np.nan),
@@ -205,6 +209,15 @@ def _rng(random_state: object, layout: Layout) -> np.random.Generator:
     seed = plain_keywords({"random_state": random_state}, layout)["random_state"]
     # A stream of its own, since generated data often comes from the same seed.
     return np.random.default_rng(whole_number("random_state", seed, 0)).spawn(1)[0]
+
+
+def _cover_columns(draws: NDArray[np.int64], table: Table) -> None:
+    """Adds a row to a resample for each nearly empty column of which it has no value."""
+    for values in table.arrays:
+        if not is_sparse(values):
+            has_value = ~np.isnan(with_codes(values))
+            for drawn in draws:
+                drawn[has_value[:, ~has_value[drawn > 0].any(axis=0)].argmax(axis=0)] += 1
 
 
 def _settings(result: Result, rng: np.random.Generator) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsfcm import _core
-from vsfcm._api.points import is_reduced
+from vsfcm._api.components import sparse_components
 from vsfcm._api.sample import Sample
 from vsfcm._calls.call import Call
 from vsfcm._calls.outputs import write
@@ -38,7 +38,6 @@ _LEAD = 3.0
 _LEAD_ROWS = 1000
 #: With this many rows to the power of the columns, any dip would show, and only dips count.
 _ROWS_PER_AXIS = 6
-_SPARSE_COMPONENTS = 33
 
 
 class Evidence(NamedTuple):
@@ -69,9 +68,10 @@ class Judged(NamedTuple):
         # Earlier partitions have fewer clusters, and are not charged for the later ones' pairs.
         pairs = np.cumsum([max(len(np.unique(own)) - 1, 0) for own in labels])
         dip = math.sqrt(max(dips / (_DIP + 2 * np.log(np.maximum(pairs, 1)))))
+        # A category's indicators would be lopsided on their own.
         views = sample.table.arrays
         if any(isinstance(values, Coded) for values in views) and not any(map(is_sparse, views)):
-            rows = np.hstack([_with_codes(values) for values in views])[kept]
+            rows = np.hstack([with_codes(values) for values in views])[kept]
         lead = 0.0
         if len(rows) < _ROWS_PER_AXIS ** min(rows.shape[1], 20):
             lead = _core.lopsidedness(call, rows, weights, _LEAD_ROWS) / _LEAD
@@ -80,24 +80,17 @@ class Judged(NamedTuple):
 
 def _points(result: Result, table: Table, call: Call) -> NDArray[np.float64]:
     """The scaled rows, with NaN for those that have no value at all."""
+    if found := sparse_components(result, table, call):
+        return found[0]
     predictor = result._state.predictor
-    shape = table.n_rows, result.scaled_centers.shape[1]
-    if is_reduced(shape, 0) and (found := predictor.scaled_cells(table.arrays, call)):
-        from scipy import sparse
-        from sklearn.utils.extmath import randomized_svd
-
-        # Not the space of the indices: that is built on the centres, and would show dips anywhere.
-        cells = sparse.csr_array(tuple(found[1:]), shape)
-        axes, lengths, _ = randomized_svd(cells, _SPARSE_COMPONENTS, n_iter=3, random_state=0)
-        return np.asarray(axes * lengths, np.float64)
     rows = predictor.scaled(table.arrays, call)
     memberships = write(predictor, table, call).tables[0]
     rows[_core.fill_missing(call, rows, memberships, result.scaled_centers)] = np.nan
     return rows
 
 
-def _with_codes(values: Any) -> NDArray[np.float64]:
-    """A category is one column here, since its indicators would be lopsided on their own."""
+def with_codes(values: Any) -> NDArray[np.float64]:
+    """Dense rows with one column for each category, and NaN for a missing value."""
     if isinstance(values, Coded):
         return np.hstack([values.numbers, np.where(values.codes < 0, np.nan, values.codes)])
     return np.asarray(values, np.float64)

@@ -1,6 +1,7 @@
 """Writes a clustering as one HTML page, which runs no script and loads nothing."""
 
 import os
+from contextlib import suppress
 from importlib.resources import files
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from vsfcm import _core
 from vsfcm._api.scan import Scan
-from vsfcm._api.stability import Stability, stability
+from vsfcm._api.stability import Stability, TooFewRowsError, stability
 from vsfcm._api.structure import WORDS
 from vsfcm._input.arguments import whole_number
 from vsfcm._input.sparse import is_sparse
@@ -47,7 +48,10 @@ def report(
     plane = Plane.of(result, X, table, projection, _MAP_POINTS)
     placed, stable = Placed.of(result, table, n_threads), None
     if n_resamples and clusters > 1:
-        stable = stability(result, X, n_resamples, sample_weight=sample_weight, n_threads=n_threads)
+        with suppress(TooFewRowsError):
+            stable = stability(
+                result, X, n_resamples, sample_weight=sample_weight, n_threads=n_threads
+            )
     sizes = np.bincount(placed.labels + 1, minlength=clusters + 1)[1:]
     shown = np.sort(np.argsort(-sizes, kind="stable")[:_MAX_CLUSTERS]).tolist()
     # Most medians of sparse counts are 0.

@@ -13,9 +13,10 @@ from vsfcm._results.sheet import Sheet
 MAX_TEXT = 60
 _MAX_LINES = 40
 _PER_CLUSTER = 4
-#: In standard deviations: a difference is named from the first, and fully shaded from the second.
+#: In standard deviations. A smaller difference is not named.
 _MIN_CONTRAST = 0.2
-_FULL_CONTRAST = 2.0
+#: The greatest difference is fully shaded, if it is within these.
+_FULL_CONTRAST = (1.0, 2.0)
 
 
 class Cell(NamedTuple):
@@ -59,8 +60,10 @@ class Traits(NamedTuple):
         is_had = np.array([x.level is not None or statistic == "mean" for x in lines], bool)
         strengths = np.where(is_had, contrasts, np.abs(contrasts))
 
+        full = np.clip(np.abs(contrasts).max(initial=0), *_FULL_CONTRAST)
+
         def trait(k: int) -> Trait:
-            shades = np.clip(contrasts[:, k] / _FULL_CONTRAST, -1, 1).round(2).tolist()
+            shades = np.clip(contrasts[:, k] / full, -1, 1).round(2).tolist()
             cells = [Cell(lines[k].shown(label), shade) for label, shade in enumerate(shades)]
             return Trait(printable(lines[k].name(" = "), MAX_TEXT), cells, lines[k].shown(-1))
 

@@ -164,7 +164,8 @@ def _of_sparse(
     values[:, hard], spreads[hard], are_flags[hard] = _of_dense(
         numbers[:, hard].tocsc(), labels, clusters, statistic
     )
-    return values + 0.0, spreads, are_flags
+    # Among counts, a rare term is no flag, though it too has its mean.
+    return values + 0.0, spreads, are_flags & are_flags.all()
 
 
 def _means(columns: Figures) -> Figures:

@@ -65,7 +65,8 @@ def clouds(_):
     rows, rng = [], np.random.default_rng(100)
     for name, draw in CLOUDS.items():
         cases = [draw(rng, n, d) for n, d in product((200, 1000, 5000), (1, 2, 3, 5, 10, 20, 50))]
-        ones = sum(len(set(by_scan(X, range(1, 11)))) == 1 for X in cases)
+        most = [min(10, len(np.unique(X, axis=0))) for X in cases]
+        ones = sum(not by_scan(X, range(1, c + 1)).any() for X, c in zip(cases, most, strict=True))
         rows.append({"": name, "scan": f"{ones} of {len(cases)}"})
     print_table("One cloud: how often the choice is one cluster", rows)
 

@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import vsfcm
+from test_sparse import Annotated
 
 
 @pytest.fixture
@@ -73,6 +74,20 @@ def test_sparse_columns_have_the_profile_of_dense_ones(statistic):
     pd.testing.assert_frame_equal(stored, dense)
     assert dense.loc["size"].iloc[:3].sum() == 39
     assert_allclose(dense["all"].iloc[11:], getattr(np, f"nan{statistic}")(X[:, 10:], axis=0))
+
+
+def test_anndata_is_scanned_profiled_and_reported(tmp_path):
+    rng, kinds = default_rng(0), np.arange(120) % 2
+    counts = rng.poisson(np.where(np.arange(40) // 20 == kinds[:, None], 2, 0.1))
+    cells = Annotated(sparse.csr_array(counts), [f"gene {k}" for k in range(40)])
+    result = vsfcm.scan(cells, range(1, 4), ignore=["gene 0"]).best
+    found = result.profile(cells, statistic="mean")
+    assert_allclose(
+        found.loc["gene 0"].iloc[:2], [counts[result.labels == i, 0].mean() for i in (0, 1)]
+    )
+    assert result.to_frame(cells).index.equals(cells.obs_names)
+    result.report(cells, tmp_path / "cells.html", projection=["gene 0", "gene 30"], n_resamples=2)
+    assert "<th>cell " in (tmp_path / "cells.html").read_text("utf-8")
 
 
 def test_views_are_profiled_under_their_names(iris):

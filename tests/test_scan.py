@@ -39,6 +39,27 @@ def test_a_curved_cloud_that_can_be_seen_is_one_cluster():
     assert vsfcm.scan(CLOUDS["curved"](default_rng(0), 1000, 2)).best_c == 1
 
 
+def test_gaps_copies_and_row_scaling_make_no_clusters():
+    X = default_rng(0).normal(size=(600, 4))
+    gappy = np.where(default_rng(1).random(X.shape) < 0.25, np.nan, X)
+    assert vsfcm.scan(gappy, missing="ignore").best_c == 1
+    assert vsfcm.scan(X[:100].repeat(6, axis=0)).best_c == 1
+    assert vsfcm.scan(X, scale="row-zscore").best_c == 1
+
+
+@pytest.mark.parametrize("method", ["fcm", "noise"])
+def test_printed_rules_count_blobs_too(method):
+    assert vsfcm.scan(families.separated_blobs(default_rng(3), 6, 10)[0], method=method).best_c == 6
+
+
+def test_small_clusters_beside_large_ones_are_counted():
+    sizes, rng = [2000] * 3 + [100] * 5, default_rng(0)
+    centers = [[0, 0], [9, 8], [18, 0], [90, 0], [90, 30], [105, 15], [120, 0], [120, 30]]
+    spreads = np.repeat([1.0] * 3 + [2.5] * 5, sizes)[:, np.newaxis]
+    X = np.repeat(centers, sizes, axis=0) + spreads * rng.normal(size=(sum(sizes), 2))
+    assert vsfcm.scan(X, range(4, 11)).best_c == 8
+
+
 def test_one_cluster_wins_only_if_it_is_offered():
     X = default_rng(0).normal(size=(300, 3))
     one, cut = vsfcm.scan(X, range(1, 5)), vsfcm.scan(X, range(2, 5))

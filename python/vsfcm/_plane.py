@@ -19,7 +19,7 @@ from vsfcm._input.sparse import is_sparse
 from vsfcm._input.table import Table
 from vsfcm._input.view import Header
 from vsfcm._results.predict import predictor_for
-from vsfcm._results.result import Result
+from vsfcm._results.result import Result, scales_rows
 from vsfcm._results.sheet import Sheet, read_sheets
 
 #: A sample of a wide table has fewer rows, so that the projection stays quick.
@@ -92,10 +92,6 @@ class Plane(NamedTuple):
 def _is_plane(result: Result, table: Table) -> bool:
     is_dense = all(isinstance(values, np.ndarray) for values in table.arrays)
     return is_dense and sum(table.widths) <= 2 and not scales_rows(result)
-
-
-def scales_rows(result: Result) -> bool:
-    return bool(result._state.predictor.stored()[1]["row_scalings"].any())
 
 
 def _as_it_is(result: Result, drawn: Drawn, call: Call) -> tuple[Points, Points, list[Axis]]:

@@ -123,7 +123,7 @@ fn score_partitions(
     x: PyReadonlyArray2<f64>,
     partitions: PyReadonlyArray2<i64>,
     weights: PyReadonlyArray1<f64>,
-) -> PyResult<Vec<(f64, f64)>> {
+) -> PyResult<Vec<[f64; 3]>> {
     let (x, partitions, weights) = (x.as_array(), partitions.as_array(), weights.as_array());
     run(call, |runtime| validity::score_partitions(x, partitions, weights, runtime))
 }

@@ -19,26 +19,30 @@ const TUBE_SHARE: f64 = 0.9;
 /// The weights before each bin's edge, and their squares.
 type Cumulative = [[f64; 2]; BINS + 1];
 
-/// The strongest evidence for a dip, as a likelihood-ratio statistic. Any gap is crossed by the
-/// centres' minimum spanning tree, so only its edges are searched.
-pub fn deepest_dip(
+/// The weakest and the strongest evidence for a dip, as likelihood-ratio statistics. Any gap is
+/// crossed by the centres' minimum spanning tree, so only its edges are searched.
+pub fn dips(
     rows: ArrayView2<f64>,
     members: &[Vec<usize>],
     weights: ArrayView1<f64>,
     runtime: &Runtime,
-) -> Result<f64> {
+) -> Result<[f64; 2]> {
     if members.len() < 2 || rows.ncols() == 0 {
-        return Ok(0.0);
+        return Ok([0.0; 2]);
     }
     let groups = |rows: ArrayView2<f64>| -> Vec<Group> {
         members.iter().map(|own| Group::new(rows, own, weights)).collect()
     };
     let rows = rows.dot(&whitener(pooled(&groups(rows), rows).view()).t());
     let groups = groups(rows.view());
-    spanning_tree(&groups).into_iter().try_fold(0.0, |deepest: f64, (a, b)| {
-        runtime.check()?;
-        Ok(deepest.max(dip_between(&rows, [&groups[a], &groups[b]], weights)))
-    })
+    spanning_tree(&groups).into_iter().try_fold(
+        [f64::MAX, 0.0],
+        |[least, most]: [f64; 2], (a, b)| {
+            runtime.check()?;
+            let dip = dip_between(&rows, [&groups[a], &groups[b]], weights);
+            Ok([least.min(dip), most.max(dip)])
+        },
+    )
 }
 
 /// By Prim's algorithm.

@@ -3,7 +3,7 @@
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 
 use super::components::Untied;
-use super::dips::deepest_dip;
+use super::dips::dips;
 use super::groups::{Group, members, pooled};
 use crate::error::Result;
 use crate::linalg::whitener;
@@ -16,15 +16,15 @@ const MIN_COMPONENTS: usize = 3;
 const MAX_COLUMNS: usize = 8;
 const ROWS_PER_COLUMN: usize = 100;
 
-/// For each row of `partitions`, two figures. The first is the integrated completed likelihood
+/// For each row of `partitions`, three figures. The first is the integrated completed likelihood
 /// (Biernacki, Celeux and Govaert 2000) under the default model, for each cell and up to a constant;
-/// lower is better. The second is the evidence for a dip in density between its clusters.
+/// lower is better. The others are the weakest and strongest of its [`dips`].
 pub fn score_partitions(
     rows: ArrayView2<f64>,
     partitions: ArrayView2<i64>,
     weights: ArrayView1<f64>,
     runtime: &Runtime,
-) -> Result<Vec<(f64, f64)>> {
+) -> Result<Vec<[f64; 3]>> {
     let (count, weights) = (rows.nrows(), &weights / weights.sum() * weights.len() as f64);
     let most = ((count as f64 / RECIPE.rows_per_component) as usize)
         .clamp(MIN_COMPONENTS, RECIPE.max_components);
@@ -32,13 +32,13 @@ pub fn score_partitions(
     let scores = untied.components(most, runtime)?;
     runtime.map(partitions.rows().into_iter(), |labels| {
         let members = members(labels);
-        let mut dip = deepest_dip(scores.view(), &members, weights.view(), runtime)?;
+        let [weakest, mut strongest] = dips(scores.view(), &members, weights.view(), runtime)?;
         if rows.ncols() > most {
             let most = (count / ROWS_PER_COLUMN).clamp(1, MAX_COLUMNS);
             let telling = untied.select(&telling_columns(&untied.columns, &members, most));
-            dip = dip.max(deepest_dip(telling.view(), &members, weights.view(), runtime)?);
+            strongest = strongest.max(dips(telling.view(), &members, weights.view(), runtime)?[1]);
         }
-        Ok((likelihood(scores.view(), &members, &weights), dip))
+        Ok([likelihood(scores.view(), &members, &weights), weakest, strongest])
     })
 }
 

@@ -30,6 +30,8 @@ _SILHOUETTE_CELLS = 2**28
 #: The likelihood alone goes on splitting clusters that are not ellipsoids.
 _CONFIDENCE_WEIGHT = 0.3
 _CONSENSUS_WEIGHT = 0.1
+#: The highest that the default's memberships aim at.
+_PARTED_CONFIDENCE = 0.95
 #: One cluster's score is the best other one, plus this times the logarithm of the evidence.
 _EVIDENCE_WEIGHT = 0.2
 #: Scores within this of the best are about as good.
@@ -118,9 +120,9 @@ def scan(X: object, cs: Iterable[int] = range(1, 11), **keywords: Any) -> Scan:
 
     One cluster wins unless the density dips between some clusters, or the rows are more lopsided
     than one cloud can be. Among the others the lowest ``icl - 0.3 * confidence - 0.1 * consensus``
-    wins: the likeliest labels, with a bonus for high memberships and for agreeing with the other
-    fits. A long table is compared on a seeded sample, and then fitted whole with the chosen number.
-    Only that fit's warnings are given.
+    wins: the likeliest labels, with a bonus for agreeing with the other fits, and under the default
+    method for high memberships. A long table is compared on a seeded sample, and then fitted whole
+    with the chosen number. Only that fit's warnings are given.
 
     Parameters
     ----------
@@ -224,10 +226,15 @@ def _compare(
         rows.append(row | {name: indices.get(name, np.nan) for name in _INDICES})
         partitions.append(memberships.argmax(axis=1))
     found = {name: np.array([row[name] for row in rows]) for name in rows[0]}
-    evidence, icl = Judged.of(fits[-1], sample, partitions, call)
+    evidence, icl, is_parted = Judged.of(fits[-1], sample, partitions, call)
     several = int(found["c"][0] == 1)
     consensus = np.r_[[np.nan] * several, _consensus(partitions[several:], sample.weights)]
-    score = icl - _CONFIDENCE_WEIGHT * found["confidence"] - _CONSENSUS_WEIGHT * consensus
+    score = icl - _CONSENSUS_WEIGHT * consensus
+    # Only the default's memberships say how well rival fits agree. The others' follow m.
+    if fits[-1].params["covariance"] is not None:
+        # Where gaps part all the clusters, rivals that missed some of them count for nothing.
+        found["confidence"] = np.maximum(found["confidence"], _PARTED_CONFIDENCE * is_parted)
+        score -= _CONFIDENCE_WEIGHT * found["confidence"]
     if several:
         score[0] = min(score[1:], default=0) + _EVIDENCE_WEIGHT * np.log(max(*evidence, 0.1))
     first = {"c": found["c"], "m": found["m"], "score": score, "icl": icl, "consensus": consensus}

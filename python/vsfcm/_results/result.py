@@ -339,6 +339,11 @@ def result_of(result: object) -> Result:
     return result
 
 
+def scales_rows(result: Result) -> bool:
+    """Whether each row is brought to one length before the columns are scaled."""
+    return bool(result._state.predictor.stored()[1]["row_scalings"].any())
+
+
 def load(path: str | os.PathLike[str]) -> Result:
     """Reads what `Result.save` wrote. It predicts the same bits as the saved result did.
 

@@ -18,9 +18,9 @@ from vsfcm._calls.call import Call
 from vsfcm._input.arguments import whole_number
 from vsfcm._input.sparse import is_sparse
 from vsfcm._input.table import Table
-from vsfcm._plane import Drawn, Points, scales_rows
+from vsfcm._plane import Drawn, Points
 from vsfcm._results.ranking import leading
-from vsfcm._results.result import Result, result_of
+from vsfcm._results.result import Result, result_of, scales_rows
 from vsfcm.plot._style import LITERAL, as_text
 
 #: Lines are drawn for at most this many cells, and at most this many are read for them.

@@ -32,8 +32,10 @@ WORDS: dict[Structure, str] = {
     ),
 }
 
-#: A dip counts if its statistic exceeds this, plus twice the logarithm of the pairs searched.
-_DIP = 15.0
+#: A dip counts if its statistic exceeds this, plus twice the logarithm of the pairs searched. The
+#: direction was fitted too, so each component that `score_partitions` uses adds its share.
+_DIP = 14.0
+_DIP_PER_COMPONENT = 0.5
 #: Lopsidedness counts from this many standard deviations, as this many rows would show it.
 _LEAD = 3.0
 _LEAD_ROWS = 1000
@@ -78,7 +80,8 @@ class Judged(NamedTuple):
             icl = _likelihoods(result, sample, rows, labels, call)
         # Earlier partitions have fewer clusters, and are not charged for the later ones' pairs.
         pairs = np.cumsum([max(len(np.unique(own)) - 1, 0) for own in labels])
-        dip = math.sqrt(max(dips / (_DIP + 2 * np.log(np.maximum(pairs, 1)))))
+        least = _DIP + _DIP_PER_COMPONENT * min(tested.shape[1], len(tested) / 20, 32)
+        dip = math.sqrt(max(dips / (least + 2 * np.log(np.maximum(pairs, 1)))))
         # A category's indicators would be lopsided on their own.
         views = table.arrays
         if any(isinstance(values, Coded) for values in views) and not any(map(is_sparse, views)):
@@ -86,7 +89,7 @@ class Judged(NamedTuple):
         lead = 0.0
         if len(tested) < _ROWS_PER_AXIS ** min(tested.shape[1], 20):
             lead = _core.lopsidedness(call, tested, tested_weights, _LEAD_ROWS) / _LEAD
-        return cls(Evidence(dip, lead), icl, weakest > _DIP)
+        return cls(Evidence(dip, lead), icl, weakest > least)
 
 
 def _scaled(result: Result, table: Table, call: Call) -> Points:

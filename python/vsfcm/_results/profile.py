@@ -117,7 +117,10 @@ def _of_dense(
     numbers: Any, labels: NDArray[np.int64], clusters: int, statistic: str
 ) -> tuple[Figures, Figures, NDArray[np.bool_]]:
     """The statistics, the spreads, and which columns hold only 0 and 1. It may be sparse."""
-    order, width = np.argsort(labels, kind="stable"), numbers.shape[1]
+    order, width = (
+        np.argsort(labels.astype(np.min_scalar_type(-clusters)), kind="stable"),
+        numbers.shape[1],
+    )
     edges = np.searchsorted(labels[order], np.arange(clusters + 1))
     groups = [*map(slice, edges[:-1], edges[1:]), slice(None)]
     values, spreads, are_flags = (
@@ -128,7 +131,7 @@ def _of_dense(
     step = max(1, _BLOCK_CELLS // len(labels))
     for at in (slice(start, start + step) for start in range(0, width, step)):
         block = numbers[:, at].toarray() if is_sparse(numbers) else numbers[:, at]
-        block = np.ascontiguousarray(block.T[:, order], np.float64)
+        block = np.ascontiguousarray(block.T, np.float64).take(order, axis=1)
         block[np.isinf(block)] = np.nan
         are_flags[at] = ((block == 0) | (block == 1) | np.isnan(block)).all(axis=1)
         for out, group in zip(values, groups, strict=True):

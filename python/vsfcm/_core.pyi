@@ -108,3 +108,11 @@ def hdcci(rows: NDArray[np.float64], clusters: int, call: _Call) -> dict[str, An
 def dpc(
     rows: NDArray[np.float64], clusters: int, call: _Call, cutoff: float | None
 ) -> dict[str, Any]: ...
+def segment(
+    values: NDArray[Any],
+    inside: NDArray[np.bool_],
+    spacing: tuple[float, ...],
+    keywords: dict[str, Any],
+    buffers: tuple[NDArray[np.int32], NDArray[np.float32], NDArray[np.float32] | None],
+    call: _Call,
+) -> dict[str, Any]: ...

@@ -9,6 +9,7 @@ mod intervals;
 pub mod keywords;
 mod numbering;
 mod pilot;
+mod plus_plus;
 mod predictor;
 mod printed;
 mod residuals;
@@ -26,6 +27,7 @@ use ndarray::{Array1, Array2, Axis};
 pub use predictor::Predictor;
 use settings::Rule;
 pub use settings::{Earlier, Settings};
+pub(crate) use starts::KMeans;
 pub use stored::Stored;
 
 use crate::data::{Diagnostics, Scaling, Space};

@@ -13,5 +13,15 @@ from vsfcm.plot._features import profiles, weights
 from vsfcm.plot._map import clusters
 from vsfcm.plot._panels import panels
 from vsfcm.plot._peaks import decision_graph
+from vsfcm.plot._segmentation import segmentation
 
-__all__ = ["clusters", "convergence", "decision_graph", "panels", "profiles", "scan", "weights"]
+__all__ = [
+    "clusters",
+    "convergence",
+    "decision_graph",
+    "panels",
+    "profiles",
+    "scan",
+    "segmentation",
+    "weights",
+]

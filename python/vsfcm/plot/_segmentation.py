@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from vsfcm._api.segment import Segmentation
 from vsfcm._input.arguments import whole_number
 from vsfcm._input.images import as_pixels, channels_last
-from vsfcm.plot._style import axes, cluster_colors
+from vsfcm._results.colors import cluster_colors
+from vsfcm.plot._style import axes
 
 _MAX_LEGEND = 16
 

@@ -7,6 +7,7 @@ from vsfcm._api.density import PeakClusters, Peaks, cdci, density_peaks, hdcci
 from vsfcm._api.fit import fit, fit_multiview
 from vsfcm._api.scan import Scan, scan
 from vsfcm._api.segment import Segmentation, segment
+from vsfcm._api.stability import Stability, stability
 from vsfcm._calls.warnings import (
     ClippingWarning,
     CollapseWarning,
@@ -36,6 +37,7 @@ __all__ = [
     "Result",
     "Scan",
     "Segmentation",
+    "Stability",
     "VSFCMWarning",
     "__version__",
     "cdci",
@@ -46,6 +48,7 @@ __all__ = [
     "load",
     "scan",
     "segment",
+    "stability",
 ]
 
 _LAZY_MODULES = ("metrics", "plot")

@@ -47,6 +47,7 @@ bench: develop $(VENV)/has-bench
 	$(BIN)/python benches/speed_interfaces.py
 	$(BIN)/python benches/speed_metrics.py
 	$(BIN)/python benches/speed_segment.py
+	$(BIN)/python benches/speed_trust.py
 	$(BIN)/python benches/memory.py
 
 bench-scale: develop $(VENV)/has-scale
@@ -62,6 +63,7 @@ paper: develop $(VENV)/has-paper
 quality: develop $(VENV)/has-quality
 	$(BIN)/python benches/quality.py $(DATA_OPTION)
 	$(if $(DATA),$(BIN)/python benches/quality_inputs.py $(DATA_OPTION))
+	$(BIN)/python benches/trust.py $(DATA_OPTION)
 
 # Linking with Zig makes the wheel run on any Linux from manylinux2014 on.
 wheel: $(VENV)/has-wheel

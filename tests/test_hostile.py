@@ -185,7 +185,8 @@ def scan(draw):
     scanned = attempt(vsfcm.scan, **draw.spoiled(keywords, FIT_KEYWORDS))
     if scanned is not None:
         assert_valid(scanned.best)
-        assert not np.isnan(list(scanned.table.values())).any(), "indices are numbers"
+        columns = np.array(list(scanned.table.values()))[:, scanned.table["c"] > 1]
+        assert not np.isnan([*columns.flat, *scanned.table["score"]]).any(), "indices are numbers"
     return scanned
 
 

@@ -9,7 +9,7 @@ DATA_OPTION := $(if $(DATA),--data $(DATA))
 export VIRTUAL_ENV := $(abspath $(VENV))
 export PYO3_PYTHON := $(VIRTUAL_ENV)/bin/python
 
-.PHONY: demo test test-minimum lint bench bench-scale bench-kernels paper quality wheel develop
+.PHONY: demo docs docs-renew test test-minimum lint bench bench-scale bench-kernels paper quality wheel develop
 .PRECIOUS: $(VENV)/has-%
 
 demo: develop
@@ -36,6 +36,13 @@ lint: develop $(VENV)/has-lint $(VENV)/has-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+docs: develop $(VENV)/has-docs
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning --doctree-dir build/doctrees docs build/site
+
+# Rewrites the output and the pictures that the pages show.
+docs-renew: develop $(VENV)/has-test
+	$(BIN)/python tests/pages.py
 
 # fuzzy-c-means pins an old NumPy that it does not need.
 bench: develop $(VENV)/has-bench

@@ -3,23 +3,26 @@
 import re
 import runpy
 import sys
-import textwrap
 from pathlib import Path
 
-import matplotlib
 import numpy as np
 import pytest
 from matplotlib import pyplot
 
 import vsfcm
+from pages import PAGES, ROOT, run
 
-matplotlib.use("agg")
-
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-BLOCK = re.compile(r"^ *```python\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
+NUMBER = re.compile(r"[-+]?\d[\d,]*\.?\d*")
 
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def words(text):
+    return NUMBER.sub(" ", text).split()
+
+
+def numbers(text):
+    return [float(number.replace(",", "")) for number in NUMBER.findall(text)]
 
 
 @pytest.fixture(autouse=True)
@@ -31,21 +34,23 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def run_example(monkeypatch, capsys):
-    def run(name, *arguments):
+    def example(name, *arguments):
         monkeypatch.setattr(sys, "argv", [name, *arguments])
         runpy.run_path(str(ROOT / "examples" / name), run_name="__main__")
         return capsys.readouterr().out
 
-    return run
+    return example
 
 
 @every_page
-def test_the_pages_code_runs(page):
-    text, namespace = page.read_text(encoding="utf-8"), {"__name__": "__main__"}
-    for block in BLOCK.finditer(text):
-        # Blank lines make a traceback give the page's line numbers.
-        source = "\n" * text.count("\n", 0, block.start(1)) + textwrap.dedent(block[1])
-        exec(compile(source, str(page), "exec"), namespace)
+def test_the_pages_code_prints_and_draws_what_it_shows(page):
+    for block, printed in run(page):
+        if (shown := block["output"]) is not None:
+            assert words(printed) == words(shown)
+            # Instruction sets and the libraries' versions may move a few rows.
+            assert numbers(printed) == pytest.approx(numbers(shown), rel=0.02, abs=0.02)
+        if block["picture"]:
+            assert pyplot.get_fignums()
 
 
 @every_page
@@ -55,7 +60,13 @@ def test_the_pages_links_lead_to_files(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_reference_names_everything_public():
+def test_the_reference_has_everything_public():
+    text = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/reference/*"))
+    documented = set(re.findall(r"^\.\. auto\w+:: (\w+)", text, re.MULTILINE))
+    assert set(vsfcm.__all__) - documented == {"__version__"}
+
+
+def test_the_overview_names_everything_public():
     text = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
     members = [name for name in dir(vsfcm.MultiviewResult) if not name.startswith("_")]
     names = [*vsfcm.__all__, *vsfcm.plot.__all__, *members]
@@ -63,7 +74,7 @@ def test_the_reference_names_everything_public():
 
 
 def test_the_format_page_names_every_saved_array(iris):
-    text, X = (ROOT / "docs" / "saving.md").read_text(encoding="utf-8"), iris[0]
+    text, X = (ROOT / "docs" / "file-format.md").read_text(encoding="utf-8"), iris[0]
     results = [vsfcm.fit(X, 2, method=method) for method in ["essc", "pfcm", "noise", "gath-geva"]]
     results.append(vsfcm.fit(np.tile(X, 10), 2, covariance="full"))
     for result in [*results, vsfcm.fit_multiview([X, X], 2)]:

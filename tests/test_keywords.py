@@ -1,7 +1,6 @@
-"""Every signature and the manual agree with the keywords that the core declares."""
+"""Every signature and docstring agrees with the keywords that the core declares."""
 
 import inspect
-from pathlib import Path
 
 import pytest
 
@@ -36,12 +35,10 @@ def test_signatures_have_the_declared_defaults(interface):
 
 
 @pytest.mark.parametrize("multiview", [False, True])
-def test_docstrings_and_the_manual_have_every_keyword(multiview):
-    manual = (Path(__file__).parents[1] / "docs" / "api.md").read_text(encoding="utf-8")
+def test_docstrings_have_every_keyword(multiview):
     docstring = inspect.getdoc(vsfcm.fit_multiview if multiview else vsfcm.fit)
     for name in defaults(multiview):
         assert f"\n{name} : " in docstring
-        assert f"`{name}`" in manual
 
 
 @pytest.mark.parametrize("name", ["method", "m", "scale", "init", "max_iter", "n_threads"])

@@ -1,7 +1,6 @@
 """`segment`, `plot.segmentation` and `metrics.dice`."""
 
 import _thread
-import doctest
 import pickle
 import runpy
 import sys
@@ -393,13 +392,6 @@ def test_the_plot_takes_channels_first():
     picture = np.stack([NOISY, NOISY])
     ax = vsfcm.plot.segmentation(segment(picture, 4, channel_axis=0), picture)
     np.testing.assert_allclose(ax.images[0].get_array(), NOISY)
-
-
-@pytest.mark.parametrize("function", [segment, dice, vsfcm.plot.segmentation])
-def test_the_docstrings_examples_run(function):
-    [test] = doctest.DocTestFinder().find(function, globs={})
-    failed, tried = doctest.DocTestRunner().run(test)
-    assert tried > failed == 0
 
 
 def test_the_volume_example_gains_from_each_term(tmp_path, monkeypatch, capsys):

@@ -21,6 +21,7 @@ from vsfcm._input.arguments import whole_number
 from vsfcm._input.keywords import row_weights
 from vsfcm._input.lazy import refuse_lazy
 from vsfcm._input.table import INPUT_KEYWORDS, Table, as_table
+from vsfcm._input.types import TableLike
 from vsfcm._results.display import render
 from vsfcm._results.result import Result
 
@@ -57,8 +58,9 @@ class Scan:
     best : Result
         The fit with the lowest ``score``.
     structure : {"gaps", "overlap", "none"}
-        Whether the density dips between clusters; or else the rows are more lopsided than one
-        cloud can be; or neither, so that one cluster wins if it was among ``cs``.
+        ``"gaps"`` if the density dips between some clusters. ``"overlap"`` if it does not, but the
+        rows are more lopsided than one cloud can be. Otherwise ``"none"``, and one cluster wins
+        if it was among ``cs``.
     criterion : str
         The column of `table` that chose.
     """
@@ -70,18 +72,18 @@ class Scan:
 
     @property
     def best_c(self) -> int:
-        """The number of clusters in `best`."""
+        """The number of clusters in ``best``."""
         return self.best._state.predictor.clusters
 
     @property
     def close_cs(self) -> list[int]:
-        """The numbers of clusters that are about as good as `best_c`, with it, ascending."""
+        """The numbers of clusters that are about as good as `best_c`, including it, in order."""
         table = self.table
         return [int(c) for c in table["c"][table["score"] <= table["score"].min() + _CLOSE]]
 
     @property
     def table(self) -> dict[str, NDArray[Any]]:
-        """``c``, ``m`` and each index, a value for each c; ``pandas.DataFrame`` takes it."""
+        """Columns of ``c``, ``m`` and each index, which ``pandas.DataFrame`` takes as they are."""
         return {name: np.array(values) for name, values in self._columns.items()}
 
     @property
@@ -115,14 +117,14 @@ class Scan:
         return render(f"Scan: best c = {self.best_c}", self._rows(), self.verdict)
 
 
-def scan(X: object, cs: Iterable[int] = range(1, 11), **keywords: Any) -> Scan:
-    """Fit ``X`` with each number of clusters in ``cs``, and choose one.
+def scan(X: TableLike, cs: Iterable[int] = range(1, 11), **keywords: Any) -> Scan:
+    """Fits ``X`` with each number of clusters in ``cs``, and chooses one.
 
     One cluster wins unless the density dips between some clusters, or the rows are more lopsided
-    than one cloud can be. Among the others the lowest ``icl - 0.3 * confidence - 0.1 * consensus``
-    wins: the likeliest labels, with a bonus for agreeing with the other fits, and under the default
-    method for high memberships. A long table is compared on a seeded sample, and then fitted whole
-    with the chosen number. Only that fit's warnings are given.
+    than one cloud can be. Otherwise the fit with the likeliest labels wins, with a bonus for
+    agreeing with the other fits and, under the default method, for high memberships. A long table
+    is compared on a seeded sample, and then fitted whole with the chosen number. Only that fit's
+    warnings are given.
 
     Parameters
     ----------

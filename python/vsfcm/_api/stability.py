@@ -19,6 +19,7 @@ from vsfcm._input.layout import Layout
 from vsfcm._input.lazy import refuse_lazy
 from vsfcm._input.sparse import is_sparse
 from vsfcm._input.table import Table
+from vsfcm._input.types import RowsLike, Seed, TableLike
 from vsfcm._results.display import render
 from vsfcm._results.result import Result, result_of
 from vsfcm._results.state import Frozen
@@ -66,8 +67,8 @@ class Stability(Frozen):
     def agreement(self) -> NDArray[np.float64]:
         """For each row of ``X``, the share of the refits that keep it in its cluster.
 
-        It is computed on first use, with a pass over the rows for each refit. Those of a Dask
-        array are not gathered for it.
+        It is computed on first use, with a pass over the rows for each refit. It is not available
+        for a Dask array.
         """
         for view in self._table.views:
             refuse_lazy(view.values, view.argument)
@@ -122,26 +123,28 @@ class Stability(Frozen):
 
 def stability(
     result: Result,
-    X: object,
+    X: RowsLike,
     n_resamples: int = 20,
     *,
-    sample_weight: object = None,
-    random_state: object = 0,
+    sample_weight: TableLike | None = None,
+    random_state: Seed = 0,
     n_threads: int | None = None,
     progress: Progress = "auto",
 ) -> Stability:
-    """Refit on resampled rows, to see which clusters another sample would give again.
+    """Refits on resampled rows, to see which clusters another sample would give again.
 
     Each refit has the result's settings, a bootstrap sample of the rows and a start of its own,
-    even if the result was given its starting centres. A long table is judged on a sample of some
+    even if the result was given its starting centres. A long table is judged on a sample of a few
     thousand rows, with some of every cluster.
 
     Parameters
     ----------
     result : Result or fitted estimator
+        The clustering to check.
     X : table, or views after `fit_multiview`
         The fitted rows.
     n_resamples : int, default=20
+        The number of refits.
     sample_weight : array of shape (n,), default=None
         The rows' weights, if the fit had any.
     random_state : int, NumPy generator or None, default=0

@@ -33,3 +33,5 @@ Seed: TypeAlias = Union[
 Preset: TypeAlias = Literal["auto", "paper"]
 Covariance: TypeAlias = Literal["auto", "spherical", "diagonal", "full"]
 Missing: TypeAlias = Literal["raise", "ignore"]
+#: A name of a projection, two column names, or n x 2 coordinates.
+Projection: TypeAlias = Literal["auto", "pca", "sammon"] | TableLike

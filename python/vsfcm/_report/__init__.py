@@ -13,6 +13,7 @@ from vsfcm._api.stability import Stability, TooFewRowsError, stability
 from vsfcm._api.structure import WORDS
 from vsfcm._input.arguments import whole_number
 from vsfcm._input.sparse import is_sparse
+from vsfcm._input.types import RowsLike, TableLike
 from vsfcm._plane import Plane
 from vsfcm._report.rows import Placed, examples
 from vsfcm._report.svg import draw_map
@@ -29,13 +30,13 @@ _MAX_CLUSTERS = 60
 
 def report(
     result: Result,
-    X: object,
+    X: RowsLike,
     path: str | os.PathLike[str],
     title: str,
     projection: Any,
     scan: object,
     n_resamples: int,
-    sample_weight: object,
+    sample_weight: TableLike | None,
     n_threads: int | None,
 ) -> None:
     import jinja2

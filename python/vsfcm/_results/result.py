@@ -2,27 +2,27 @@
 
 import os
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vsfcm._calls.call import Call
-from vsfcm._input.names import printable
+from vsfcm._input.names import Names, printable
+from vsfcm._input.types import Missing, NamesLike, Projection, RowsLike, TableLike
 from vsfcm._results.display import render
 from vsfcm._results.predict import predict
 from vsfcm._results.state import State
 from vsfcm._results.summary import Summary, summarize
 
-Missing = Literal["raise", "ignore"] | None
+Floats = NDArray[np.floating[Any]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    """A fitted clustering. It is immutable and does not keep the data.
+    """A fitted clustering of n rows and d features into c clusters, from `fit` or `load`.
 
-    After ``fit_multiview``, whatever has a column for each feature comes one per view, in a list or
-    a dict as the views did, and new rows are given as views too.
+    It is immutable and picklable, and does not keep the data.
     """
 
     _state: State
@@ -33,8 +33,8 @@ class Result:
         return self._state.labels
 
     @property
-    def memberships(self) -> NDArray[Any]:
-        """n x c. Rows sum to 1, less the noise's share in noise clustering."""
+    def memberships(self) -> Floats:
+        """The memberships, n x c. Each row sums to 1, minus the noise's share if there is one."""
         return self._state.memberships
 
     @property
@@ -44,30 +44,37 @@ class Result:
 
     @property
     def converged(self) -> bool:
-        """Whether the fit came to rest within ``tol``."""
+        """Whether the fit met ``tol`` before ``max_iter``."""
         return self._state.converged
 
     @property
-    def centers(self) -> Any:
-        """c x d, in the input's units; after row scaling, in those."""
-        return self._state.layout.split(self._state.centers)
+    def centers(self) -> NDArray[np.float64]:
+        """The clusters' centres, c x d, in the input's units.
+
+        After a row scaling they are in the units of the scaled rows. A category has a share for each
+        of its values, and a time is in seconds.
+        """
+        return cast("NDArray[np.float64]", self._state.layout.split(self._state.centers))
 
     @property
-    def feature_weights(self) -> Any:
+    def feature_weights(self) -> NDArray[np.float64]:
         """c x d: each feature's share in what sets each cluster apart. Rows sum to 1.
 
         Under a printed rule, they are that rule's weights in the distances.
         """
-        return self._state.layout.split(self._state.feature_weights)
+        return cast("NDArray[np.float64]", self._state.layout.split(self._state.feature_weights))
 
     @property
-    def feature_names(self) -> Any:
-        """A frame's column names, or ``None``."""
-        return self._state.layout.by_view(self._state.layout.feature_names)
+    def feature_names(self) -> Names | None:
+        """The names of the d features, with ``column=value`` for a category; or ``None``."""
+        return cast("Names | None", self._state.layout.by_view(self._state.layout.feature_names))
 
     @property
     def params(self) -> dict[str, Any]:
-        """Each setting as it was used, with what the preset filled in. It is a copy."""
+        """Each setting as it was used, with what the preset filled in. It is a copy.
+
+        ``covariance`` is the shape that the default chose, or ``None`` if a printed rule ran.
+        """
         params = dict(self._state.params)
         for name in ("init", "viewpoints"):
             if isinstance(params[name], np.ndarray):
@@ -81,7 +88,7 @@ class Result:
 
     @property
     def n_iter(self) -> int:
-        """Iterations over the whole data."""
+        """The number of iterations over all rows."""
         return len(self.history)
 
     @property
@@ -89,53 +96,162 @@ class Result:
         """The centres in the space of `scaled`."""
         return self._state.predictor.scaled_centers()
 
-    def predict(self, X: object, *, missing: Missing = None) -> NDArray[np.int64]:
+    def predict(self, X: RowsLike, *, missing: Missing | None = None) -> NDArray[np.int64]:
         """The labels of new rows.
+
+        Parameters
+        ----------
+        X : table, or views after `fit_multiview`
+            Raw rows with the fitted columns. A frame is matched by name, and an array by
+            position.
+        missing : {"raise", "ignore"}, default=None
+            ``"ignore"`` places a row with missing values by its other values. By default, as in
+            the fit.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            -1 for noise and for rows without any value.
+
+        Examples
+        --------
+        >>> import vsfcm
+        >>> result = vsfcm.fit([0, 1, 2, 10, 11, 12], 2)
+        >>> result.predict([3, 9]).tolist()
+        [0, 1]
+        """
+        return predict(self._state, X, "labels", missing=missing)
+
+    def predict_proba(self, X: RowsLike, *, missing: Missing | None = None) -> Floats:
+        """The memberships of new rows.
 
         Parameters
         ----------
         X : table, or views after `fit_multiview`
             Raw rows with the fitted columns.
         missing : {"raise", "ignore"}, default=None
-            ``"ignore"`` places a row with gaps by its other values. By default, as in the fit.
-        """
-        return predict(self._state, X, "labels", missing=missing)
+            As for `predict`.
 
-    def predict_proba(self, X: object, *, missing: Missing = None) -> NDArray[Any]:
-        """The memberships of new rows, n x c. The parameters are those of `predict`."""
+        Returns
+        -------
+        ndarray of shape (n, c)
+
+        Examples
+        --------
+        >>> import vsfcm
+        >>> result = vsfcm.fit([0, 1, 2, 10, 11, 12], 2)
+        >>> result.predict_proba([6]).round(2)
+        array([[0.5, 0.5]])
+        """
         return predict(self._state, X, "memberships", missing=missing)
 
-    def distances(self, X: object, *, missing: Missing = None) -> NDArray[Any]:
-        """The model's dissimilarities, n x c. A row's label is the cluster with the least.
+    def distances(self, X: RowsLike, *, missing: Missing | None = None) -> Floats:
+        """The model's dissimilarity D of each row to each cluster.
 
-        The parameters are those of `predict`.
+        Parameters
+        ----------
+        X : table, or views after `fit_multiview`
+            Raw rows with the fitted columns.
+        missing : {"raise", "ignore"}, default=None
+            As for `predict`.
+
+        Returns
+        -------
+        ndarray of shape (n, c)
+            A row's label is the cluster with the smallest. For fuzzy c-means, these are squared
+            Euclidean distances in the scaled space.
+
+        Examples
+        --------
+        >>> import vsfcm
+        >>> result = vsfcm.fit([0, 1, 2, 10, 11, 12], 2)
+        >>> result.distances([3, 9]).argmin(axis=1).tolist()
+        [0, 1]
         """
         return predict(self._state, X, "distances", missing=missing)
 
-    def typicality(self, X: object, *, missing: Missing = None) -> NDArray[Any]:
-        """How usual each row is for each cluster, from 0 to 1, n x c.
+    def typicality(self, X: RowsLike, *, missing: Missing | None = None) -> Floats:
+        """How usual each row is for each cluster.
 
         Unlike memberships, these need not sum to 1: a row that fits nowhere is low everywhere.
-        A row at a cluster's mean distance gets 0.5. The parameters are those of `predict`.
+
+        Parameters
+        ----------
+        X : table, or views after `fit_multiview`
+            Raw rows with the fitted columns.
+        missing : {"raise", "ignore"}, default=None
+            As for `predict`.
+
+        Returns
+        -------
+        ndarray of shape (n, c)
+            From 0 to 1. A row at a cluster's mean distance gets 0.5.
+
+        Examples
+        --------
+        >>> import vsfcm
+        >>> result = vsfcm.fit([0, 1, 2, 10, 11, 12], 2)
+        >>> (result.typicality([1, 100]).max(axis=1) > 0.5).tolist()
+        [True, False]
         """
         return predict(self._state, X, "typicality", missing=missing)
 
-    def scaled(self, X: object) -> NDArray[np.float64]:
-        """Rows as the fit saw them: scaled, centred, views joined, constant columns left out."""
+    def scaled(self, X: RowsLike) -> NDArray[np.float64]:
+        """Rows as the fit saw them: scaled, centred, and with any views joined.
+
+        Parameters
+        ----------
+        X : table, or views after `fit_multiview`
+            Raw rows with the fitted columns.
+
+        Returns
+        -------
+        ndarray
+            A dense row for each of ``X``, without the constant columns. A cell that was set aside
+            is 0, or NaN after a fit with ``missing="ignore"``.
+
+        Examples
+        --------
+        >>> import vsfcm
+        >>> vsfcm.fit([0, 1, 9, 10], 2, scale="minmax").scaled([0, 10]).round(2)
+        array([[-0.5],
+               [ 0.5]])
+        """
         table = self._state.layout.conform(X)
         with Call(table) as call:
             return self._state.predictor.scaled(table.arrays, call)
 
     def summary(self, n_features: int = 3) -> Summary:
-        """Each cluster's size, mean membership and the features that set it apart most."""
+        """Each cluster's size, mean membership and the features that set it apart most.
+
+        Parameters
+        ----------
+        n_features : int, default=3
+            How many features to list for each cluster. They are ranked by their ``contrast``,
+            ``(centre - mean) / sd``, whatever its sign. Counts and categories are listed only
+            where the cluster has more of them.
+
+        Returns
+        -------
+        tuple of clusters
+            It prints as a report. Each cluster has a ``label``, ``size``, ``mean_membership`` and
+            ``features``. Each feature has a ``name``, ``center``, ``contrast`` and ``weight``.
+
+        Examples
+        --------
+        >>> import vsfcm
+        >>> result = vsfcm.fit([0, 1, 2, 10, 11, 12], 2)
+        >>> [cluster.size for cluster in result.summary()]
+        [3, 3]
+        """
         return summarize(self._state, n_features)
 
     def profile(
         self,
-        X: object,
+        X: RowsLike,
         *,
         statistic: Literal["median", "mean"] = "median",
-        feature_names: object = None,
+        feature_names: NamesLike | None = None,
         library: str | None = None,
     ) -> Any:
         """Describes each cluster in the table's own words and units.
@@ -146,9 +262,10 @@ class Result:
             The fitted rows, in their order. It may have other columns, such as an outcome that was
             ignored. A model that was saved without its rows takes any rows with the fitted columns.
         statistic : {"median", "mean"}, default="median"
-            Of numbers and times. Most medians of sparse counts are 0, so ask for their means.
+            What is given for numbers and times. Most medians of sparse counts are 0, so ask for their means.
         feature_names : list of names, default=None
-            For columns that have none. An array as wide as the fitted table has its names.
+            Names for columns that have none. An array as wide as the fitted table gets that
+            table's names.
         library : {"pandas", "polars", "pyarrow"}, default=None
             By default that of ``X``, or else that of the fit.
 
@@ -158,8 +275,8 @@ class Result:
             The columns ``cluster_0``, ``cluster_1``, ... and ``all``. The rows are ``size``, and
             each column's statistic, or for a category the share of each ``column=value``. A column
             of 0 and 1 has its share of ones. Missing values, free text and columns of other objects
-            are passed over. pandas has the rows' names as its index. The others have them in the
-            column ``feature``, and hold text if there are times among the numbers.
+            are passed over. A pandas frame has the rows' names as its index. Other frames have
+            them in the column ``feature``, and hold text if there are times among the numbers.
 
         Examples
         --------
@@ -178,18 +295,18 @@ class Result:
 
     def to_frame(
         self,
-        X: object = None,
+        X: RowsLike | str | None = None,
         library: str | None = None,
         *,
         runner_up: bool = False,
-        missing: Missing = None,
+        missing: Missing | None = None,
     ) -> Any:
         """Each row's ``label``, its top ``membership``, and ``cluster_0``, ``cluster_1``, ...
 
         Parameters
         ----------
         X : table, or views after `fit_multiview`, default=None
-            New rows; by default the fitted ones. A string in its place is the ``library``.
+            New rows; by default the fitted ones. A string here is taken as the ``library``.
         library : {"pandas", "polars", "pyarrow"}, default=None
             By default the input's, or for an array pandas.
         runner_up : bool, default=False
@@ -201,7 +318,7 @@ class Result:
         Returns
         -------
         data frame
-            A pandas frame has the input's index. Of a Dask array, it is a lazy Dask frame.
+            A pandas frame has the input's index. For a Dask array, it is a lazy Dask frame.
 
         Examples
         --------
@@ -220,14 +337,14 @@ class Result:
 
     def report(
         self,
-        X: object,
+        X: RowsLike,
         path: str | os.PathLike[str],
         *,
         title: str = "Cluster report",
-        projection: object = "auto",
+        projection: Projection = "auto",
         scan: object = None,
         n_resamples: int = 20,
-        sample_weight: object = None,
+        sample_weight: TableLike | None = None,
         n_threads: int | None = None,
     ) -> None:
         """Writes one HTML page that explains the clusters to somebody who did not fit them.
@@ -243,8 +360,9 @@ class Result:
         path : str or path
             A file already there is replaced only once the new one is whole.
         title : str, default="Cluster report"
+            The page's heading.
         projection : str, two column names, or array of shape (n, 2), default="auto"
-            Of the map, as for `plot.clusters`.
+            How the map is drawn, as for `plot.clusters`.
         scan : Scan, default=None
             The scan that chose the number of clusters, to show beside them.
         n_resamples : int, default=20
@@ -275,6 +393,11 @@ class Result:
         rows : bool, default=True
             ``False`` saves the model alone, without labels, memberships or index. A fit on a Dask
             array is always saved so.
+
+        Examples
+        --------
+        >>> import vsfcm
+        >>> vsfcm.fit([0, 1, 2, 10, 11, 12], 2).save("model.npz", rows=False)
         """
         from vsfcm._results.saving import save
 
@@ -308,7 +431,20 @@ class Result:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MultiviewResult(Result):
-    """A fitted clustering of several views; ``memberships`` is their consensus."""
+    """A `Result` for several views, from `fit_multiview`. Its memberships are their consensus.
+
+    ``centers``, ``feature_weights`` and ``feature_names`` have an entry for each view, in a list or
+    a dict as the views were given. New rows are given as views too.
+    """
+
+    if TYPE_CHECKING:
+        # These are lists or dicts here, as the views were.
+        @property
+        def centers(self) -> Any: ...
+        @property
+        def feature_weights(self) -> Any: ...
+        @property
+        def feature_names(self) -> Any: ...
 
     @property
     def view_weights(self) -> Any:
@@ -349,6 +485,22 @@ def load(path: str | os.PathLike[str]) -> Result:
 
     Nothing in the file is unpickled or run. A truncated, damaged, foreign or newer file is a
     ``ValueError`` that says which it is.
+
+    Parameters
+    ----------
+    path : str or path
+        A file from this version of vsfcm or an earlier one.
+
+    Returns
+    -------
+    Result or MultiviewResult
+
+    Examples
+    --------
+    >>> import vsfcm
+    >>> vsfcm.fit([0, 1, 2, 10, 11, 12], 2).save("model.npz")
+    >>> vsfcm.load("model.npz").predict([3, 9]).tolist()
+    [0, 1]
     """
     from vsfcm._results.saving import read
 

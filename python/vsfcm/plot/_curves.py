@@ -1,17 +1,35 @@
 """Draws a number against the iteration, or against the number of clusters."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from vsfcm._api.scan import Scan
 from vsfcm._results.result import Result, result_of
 from vsfcm.plot._style import axes
 
 
 def convergence(result: Result, *, ax: Axes | None = None) -> Axes:
-    """The objective after each iteration."""
+    """Draws the objective after each iteration.
+
+    Parameters
+    ----------
+    result : Result or fitted estimator
+        The clustering to draw.
+    ax : matplotlib Axes, default=None
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> import vsfcm
+    >>> from sklearn.datasets import load_iris
+    >>> X = load_iris(as_frame=True).data
+    >>> ax = vsfcm.plot.convergence(vsfcm.fit(X, 3, method="fcm"))
+    """
     result = result_of(result)
     ax, steps = axes(ax), result.n_iter
     ax.plot(np.arange(1, steps + 1), result.history, marker="o" if steps <= 50 else "", ms=4)
@@ -24,10 +42,28 @@ def convergence(result: Result, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def scan(scanned: Any, index: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """One index of a `vsfcm.scan` against c, with the best c and those close to it marked.
+def scan(scanned: Scan, index: str | None = None, *, ax: Axes | None = None) -> Axes:
+    """Draws one index against c, and marks the best c and those about as good.
 
-    ``index`` is a column of the scan's table; by default the one that chose.
+    Parameters
+    ----------
+    scanned : Scan
+        What `vsfcm.scan` returned.
+    index : str, default=None
+        A column of the scan's table. By default the one that chose.
+    ax : matplotlib Axes, default=None
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> import vsfcm
+    >>> from sklearn.datasets import load_iris
+    >>> X = load_iris(as_frame=True).data
+    >>> ax = vsfcm.plot.scan(vsfcm.scan(X, range(1, 6)))
     """
     if not hasattr(scanned, "best_c"):
         raise TypeError(f"scanned must come from vsfcm.scan, got a {type(scanned).__name__}")

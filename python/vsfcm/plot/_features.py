@@ -19,10 +19,29 @@ _MAX_LINES = 9
 
 
 def weights(result: Result, *, max_features: int | None = 25, ax: Axes | None = None) -> Axes:
-    """A heat map of ``feature_weights``: a row per feature, a column per cluster.
+    """Draws the feature weights as a heat map: a row per feature, a column per cluster.
 
-    Of more than ``max_features`` features, each cluster's heaviest are shown; ``None`` shows all.
-    After `fit_multiview`, each weight is multiplied by its view's.
+    After `~vsfcm.fit_multiview`, each weight is multiplied by its view's.
+
+    Parameters
+    ----------
+    result : Result or fitted estimator
+        The clustering to draw.
+    max_features : int or None, default=25
+        Of a wider table, each cluster's heaviest features are shown. ``None`` shows all.
+    ax : matplotlib Axes, default=None
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> import vsfcm
+    >>> from sklearn.datasets import load_iris
+    >>> X = load_iris(as_frame=True).data
+    >>> ax = vsfcm.plot.weights(vsfcm.fit(X, 3))
     """
     result = result_of(result)
     shares = result._state.view_weights.tolist() or [1.0]
@@ -35,10 +54,30 @@ def weights(result: Result, *, max_features: int | None = 25, ax: Axes | None = 
 
 
 def profiles(result: Result, *, max_features: int | None = 25, ax: Axes | None = None) -> Axes:
-    """How far each cluster's centre lies from the mean of each feature, in standard deviations.
+    """Draws how far each centre lies from the mean of each feature, in standard deviations.
 
-    A line per cluster, or for ten clusters or more a heat map. Of more than ``max_features``
-    features, those that set each cluster apart most are shown; ``None`` shows all.
+    Each cluster is a line. Ten clusters or more are drawn as a heat map.
+
+    Parameters
+    ----------
+    result : Result or fitted estimator
+        The clustering to draw.
+    max_features : int or None, default=25
+        Of a wider table, the features that set each cluster apart most are shown. ``None``
+        shows all.
+    ax : matplotlib Axes, default=None
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> import vsfcm
+    >>> from sklearn.datasets import load_iris
+    >>> X = load_iris(as_frame=True).data
+    >>> ax = vsfcm.plot.profiles(vsfcm.fit(X, 3))
     """
     result = result_of(result)
     shown = leading(np.abs(result._state.contrasts), max_features)

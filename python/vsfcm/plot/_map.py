@@ -1,12 +1,11 @@
 """Draws the rows on a plane, coloured by cluster."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis as Ticks
 
 from vsfcm._input.columns import show
+from vsfcm._input.types import Projection, RowsLike
 from vsfcm._plane import Axis, Plane
 from vsfcm._results.colors import cluster_colors, row_colors
 from vsfcm._results.result import Result, result_of
@@ -15,9 +14,9 @@ from vsfcm.plot._style import LITERAL, as_text, axes, number_points
 
 def clusters(
     result: Result,
-    X: object,
+    X: RowsLike,
     *,
-    projection: Any = "auto",
+    projection: Projection = "auto",
     max_points: int = 10_000,
     ax: Axes | None = None,
 ) -> Axes:
@@ -28,20 +27,22 @@ def clusters(
     Parameters
     ----------
     result : Result or fitted estimator
-    X : table, or views after `fit_multiview`
-        The training rows or new ones.
+        The clustering to draw.
+    X : table, or views after `~vsfcm.fit_multiview`
+        The fitted rows or new ones.
     projection : {"auto", "pca", "sammon"}, two column names, or n x 2 array, default="auto"
         ``"pca"`` and ``"sammon"`` project the scaled space. ``"auto"`` draws two columns as they
         are, one column against the membership, and more by PCA. Named columns need not have been
-        fitted, and an array's go by position. Coordinates, such as a UMAP, have a row for each of
-        ``X``. With either, a plus sign marks the median of its cluster.
+        fitted, and an array's are given by position. Coordinates, such as a UMAP, need a row for
+        each row of ``X``. With names or coordinates, a plus sign marks the median of its cluster.
     max_points : int, default=10_000
         About this many rows are drawn of a longer table, with some of every cluster.
-    ax : Axes, default=None
+    ax : matplotlib Axes, default=None
+        Where to draw. By default a new figure.
 
     Returns
     -------
-    Axes
+    matplotlib Axes
 
     Examples
     --------

@@ -18,6 +18,7 @@ from vsfcm._calls.call import Call
 from vsfcm._input.arguments import whole_number
 from vsfcm._input.sparse import is_sparse
 from vsfcm._input.table import Table
+from vsfcm._input.types import RowsLike, TableLike
 from vsfcm._plane import Drawn, Points
 from vsfcm._results.ranking import leading
 from vsfcm._results.result import Result, result_of, scales_rows
@@ -38,8 +39,8 @@ _COLORS = ListedColormap(colormaps["plasma_r"](np.linspace(0.05, 0.92, 256)))
 
 def panels(
     result: Result,
-    X: object,
-    x: Any = None,
+    X: RowsLike,
+    x: TableLike | None = None,
     min_membership: float = 0,
     *,
     standardize: bool | None = None,
@@ -49,13 +50,14 @@ def panels(
     """A panel for each cluster, in which each row is a line coloured by its membership.
 
     It is the figure of Mfuzz (Kumar and Futschik 2007), for time courses and spectra. The surest
-    rows lie on top, and the centre is black. After a fit that scaled the rows, they are drawn so.
+    rows lie on top, and the centre is black. If the fit scaled the rows, they are drawn scaled.
 
     Parameters
     ----------
     result : Result or fitted estimator
-    X : table, or views after `fit_multiview`
-        The training rows or new ones. Of a wide sparse matrix, 50 telling columns are drawn.
+        The clustering to draw.
+    X : table, or views after `~vsfcm.fit_multiview`
+        The fitted rows or new ones. Of a wide sparse matrix, 50 telling columns are drawn.
     x : numbers or names, one for each column, default=None
         Where the columns lie, such as their times. By default evenly, under their names.
     min_membership : float, default=0

@@ -13,10 +13,27 @@ _GRID = 500
 
 
 def decision_graph(peaks: Peaks, *, ax: Axes | None = None) -> Axes:
-    """Each row's distance to a denser row against its density, with the chosen centres numbered.
+    """Draws each row's distance to a denser row against its density, and numbers the centres.
 
-    Clear clusters stand apart at the upper right. ``peaks`` comes from `cdci`, `hdcci` or
-    `density_peaks`.
+    Clear clusters stand apart at the upper right.
+
+    Parameters
+    ----------
+    peaks : Peaks
+        From `~vsfcm.cdci`, `~vsfcm.hdcci` or `~vsfcm.density_peaks`.
+    ax : matplotlib Axes, default=None
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> import vsfcm
+    >>> from sklearn.datasets import load_iris
+    >>> X = load_iris(as_frame=True).data
+    >>> ax = vsfcm.plot.decision_graph(vsfcm.cdci(X, 3))
     """
     if not isinstance(peaks, Peaks):
         raise TypeError(

@@ -25,21 +25,21 @@ def segmentation(
     alpha: float = 0.5,
     ax: Axes | None = None,
 ) -> Axes:
-    """Each cluster in its colour, over the image in grey. Of a volume, one slice.
+    """Draws each cluster in its colour over the image in grey; for a volume, in one slice.
 
     Parameters
     ----------
     found : Segmentation
         What `vsfcm.segment` returned.
-    image : array, optional
+    image : array, default=None
         The image that was segmented, or a grey one on its grid. By default ``found.corrected``.
-    axis : int, optional
+    axis : int, default=None
         The axis that a volume is cut across. By default the one with the fewest slices.
-    index : int, optional
+    index : int, default=None
         The slice along ``axis``. By default the middle one of those that were segmented.
-    alpha : float, default 0.5
+    alpha : float, default=0.5
         How opaque the colours are, from 0 to 1.
-    ax : matplotlib Axes, optional
+    ax : matplotlib Axes, default=None
         Where to draw. By default a new figure.
 
     Returns

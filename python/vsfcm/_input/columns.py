@@ -94,6 +94,8 @@ def narwhals_columns(frame: Any) -> Iterator[Column | Unreadable]:
             is_plain = frame.implementation.is_pyarrow() or not column.null_count()
             exact = dtype == nw.Float32 or (dtype.is_integer() and dtype != nw.Int128 and is_plain)
             yield Column(name, "number", (column if exact else column.cast(nw.Float64)).to_numpy())
+        elif dtype == nw.Categorical and (coded := _arrow_dictionary(column)):
+            yield Column(name, "category", *coded)
         elif dtype in (nw.String, nw.Categorical, nw.Enum):
             column = column.cast(nw.String)
             texts = column.drop_nulls().unique(maintain_order=True)
@@ -104,6 +106,21 @@ def narwhals_columns(frame: Any) -> Iterator[Column | Unreadable]:
             yield array_column(name, np.fromiter(column.to_list(), object))
         else:
             yield Unreadable(name, f"has the type {dtype!s:.60}; {_UNUSABLE}")
+
+
+def _arrow_dictionary(column: Any) -> tuple[NDArray[np.int32], Any] | None:
+    """Its own codes, which spare hashing every cell."""
+    import narwhals.stable.v2 as nw
+
+    if not column.implementation.is_pyarrow() or column.to_native().num_chunks != 1:
+        return None
+    coded = column.to_native().chunk(0)
+    if coded.type.value_type != "string" or coded.dictionary.null_count:
+        return None
+    texts = nw.from_native(
+        nw.get_native_namespace(column).chunked_array([coded.dictionary]), series_only=True
+    )
+    return coded.indices.cast("int32").fill_null(-1).to_numpy(), texts
 
 
 def _coded(column: Any, texts: Any) -> tuple[NDArray[np.int32], Any]:

@@ -2,8 +2,10 @@
 
 import re
 from datetime import datetime, time
+from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vsfcm._input.columns import Column, Unreadable, as_times
 
@@ -41,24 +43,37 @@ def settle(column: Column | Unreadable) -> Column | Unreadable:
         return column
     step = len(column.texts) // _JUDGED + 1
     texts, counts = [text.strip() for text in column.spellings(step)], column.counts()[::step]
+    if not any(texts):
+        return as_times(column, [None] * len(column.texts)) or column
+    kind = guess_kind(texts, counts)
+    if kind == "date":
+        return _parse_times(column)
+    if kind == "number":
+        advice = "convert it to numbers, or if they are codes, to a category"
+        return Unreadable(column.name, f"has numbers as text: {offending_cell(column)}; {advice}")
+    return column
+
+
+def guess_kind(texts: list[str], counts: NDArray[np.intp]) -> Literal["date", "number", "text"]:
+    """What most of the distinct ``texts``, or of the cells, look like. Times count as dates."""
     filled = np.array([text != "" for text in texts], bool)
 
     def mostly(*patterns: re.Pattern[str]) -> bool:
         fits = np.array([any(p.fullmatch(text) for p in patterns) for text in texts], bool)
         return bool(2 * fits.sum() > filled.sum() or 2 * (counts @ fits) > counts @ filled)
 
-    if not filled.any():
-        return as_times(column, [None] * len(column.texts)) or column
     if mostly(_DATE, _CLOCK):
-        return _parse_times(column)
+        return "date"
     # Leading zeros show a code, such as a postcode.
     is_code = all(text.isdigit() for text in texts if text) and any(
         len(text) > 1 and text[0] == "0" for text in texts
     )
-    if mostly(_NUMBER) and not is_code:
-        advice = "convert it to numbers, or if they are codes, to a category"
-        return Unreadable(column.name, f"has numbers as text: {offending_cell(column)}; {advice}")
-    return column
+    return "number" if not is_code and mostly(_NUMBER) else "text"
+
+
+def is_quantity(text: str) -> bool:
+    """Whether it looks like a number, a date or a time."""
+    return any(pattern.fullmatch(text) for pattern in (_NUMBER, _DATE, _CLOCK))
 
 
 def is_free_text(column: Column) -> bool:

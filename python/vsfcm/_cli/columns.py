@@ -1,0 +1,163 @@
+"""Turns columns of text into numbers, dates and categories."""
+
+import re
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from shlex import quote
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from vsfcm._cli.cells import CellError, distinct
+from vsfcm._cli.dates import is_compact_date, read_dates
+from vsfcm._cli.gaps import gap_texts
+from vsfcm._cli.messages import InputError, quoted
+from vsfcm._cli.numbers import assumed_mark, dressed_numbers, plain_numbers, proven_mark
+from vsfcm._cli.source import Source
+from vsfcm._input.schema import Field
+from vsfcm._input.text import guess_kind
+
+#: A column's kind is judged on runs of cells from all over it; fewer in a wide table.
+_RUNS = 10
+_RUN_CELLS = (3, 200)
+_JUDGED_CELLS = 100_000
+_TRUTHS = ("false", "true")
+_REGION = re.compile("[A-Z]{2,5}")
+
+
+class Typed(NamedTuple):
+    values: Any
+    #: How it was read, where there was a choice: its unit, decimal comma or order of dates.
+    reading: str = ""
+
+
+class Typist:
+    """``fields`` has the kinds that a model or the user has fixed."""
+
+    def __init__(
+        self,
+        source: Source,
+        table: Any,
+        options: Namespace,
+        fields: Mapping[str, Field],
+        row_number: Callable[[int], int],
+    ) -> None:
+        self._source, self._options, self._fields = source, options, fields
+        self._columns = dict(zip(table.column_names, table.columns, strict=True))
+        self._row_number, self._gaps = row_number, gap_texts(options.na, is_text=False)
+        self._gap_array = pa.array(self._gaps)
+        self._run = int(np.clip(_JUDGED_CELLS // _RUNS // len(self._columns), *_RUN_CELLS))
+        for name, column in self._columns.items():
+            if _is_text(column.type) or (name in fields and fields[name].kind == "category"):
+                self._columns[name] = column.cast(pa.string())
+        texts = {name: x for name, x in self._columns.items() if x.type == pa.string()}
+        self._samples = {name: self._sample(column) for name, column in texts.items()}
+        self._kinds = {name: self._kind(name) for name in texts}
+        self._marks = {
+            name: "." if name in source.numeric else proven_mark(self._samples[name])
+            for name, kind in self._kinds.items()
+            if kind == "number"
+        }
+        proven = {x for name, x in self._marks.items() if x and name not in source.numeric}
+        #: The file's decimal mark, if it has one.
+        self.decimal: str | None = options.decimal or (proven.pop() if len(proven) == 1 else None)
+
+    def read(self, needed: list[str], wanted: list[str]) -> dict[str, Typed]:
+        """Of the columns that are merely ``wanted``, one that cannot be read stays text."""
+
+        def one(name: str) -> Typed:
+            try:
+                return self._typed(name)
+            except CellError as error:
+                if name in wanted:
+                    return Typed(self._category(name))
+                raise InputError(self._explained(name, error)) from None
+
+        chosen = {*needed, *wanted}
+        names = [name for name in self._columns if name in chosen]
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            return dict(zip(names, pool.map(one, names), strict=True))
+
+    def _sample(self, column: Any) -> list[str]:
+        if 2 * column.null_count > len(column):
+            column = column.drop_null()
+        step = max(self._run, -(-len(column) // _RUNS))
+        runs = (column.slice(start, self._run).to_pylist() for start in range(0, len(column), step))
+        cells = (cell.strip() for run in runs for cell in run if cell)
+        return [cell for cell in cells if cell not in self._gaps]
+
+    def _kind(self, name: str) -> str:
+        counts, field = Counter(self._samples[name]), self._fields.get(name)
+        if field and field.kind != "number":
+            return {"category": "text", "duration": "number"}.get(field.kind, "date")
+        if counts and all(text.lower() in _TRUTHS for text in counts):
+            return "truth"
+        if field:
+            return "number"
+        if counts and all(map(is_compact_date, counts)):
+            return "date"
+        return guess_kind(list(counts), np.array(list(counts.values()), np.intp))
+
+    def _typed(self, name: str) -> Typed:
+        column, kind = self._columns[name], self._kinds.get(name)
+        if kind is None:
+            return Typed(column)
+        if kind == "text":
+            return Typed(self._category(name))
+        if kind == "number":
+            return self._numbers(name)
+        if kind == "date":
+            return Typed(*read_dates(self._cleaned(column), self._options.dates))
+        truths = pc.index_in(pc.utf8_lower(cleaned := self._cleaned(column)), pa.array(_TRUTHS))
+        is_whole = truths.null_count == cleaned.null_count
+        return Typed(truths.cast(pa.float64()) if is_whole else self._category(name))
+
+    def _cleaned(self, column: Any) -> Any:
+        column = pc.utf8_trim_whitespace(column)
+        return pc.if_else(pc.is_in(column, self._gap_array), None, column)
+
+    def _numbers(self, name: str) -> Typed:
+        column, source = self._columns[name], self._source
+        mark = "." if name in source.numeric else self._options.decimal or self._marks[name]
+        mark = mark or self.decimal or assumed_mark(self._samples[name], source.separator)
+        # The user's own gaps may be numbers, such as -999.
+        values, unit = None if self._options.na else plain_numbers(column, mark), ""
+        if (
+            values is None
+            and (values := plain_numbers(column := self._cleaned(column), mark)) is None
+        ):
+            values, unit = dressed_numbers(column, mark)
+        has_comma = mark == "," and any("," in text for text in self._samples[name])
+        notes = [f"in {unit}"] * bool(unit) + ["decimal comma"] * has_comma
+        return Typed(pa.array(values), ", ".join(notes))
+
+    def _category(self, name: str) -> Any:
+        texts, codes = distinct(self._columns[name])
+        gaps, field = gap_texts(self._options.na, is_text=True), self._fields.get(name)
+        if field and field.levels:
+            gaps -= {*field.levels, *field.rare, *map(str.upper, field.rare)}
+        elif "NA" not in self._options.na and all(
+            map(_REGION.fullmatch, self._samples[name] or "-")
+        ):
+            # Among codes, it is North America or Namibia.
+            gaps.remove("NA")
+        is_gap = pc.is_in(pc.utf8_trim_whitespace(texts), pa.array(gaps))
+        mask = np.append(is_gap.to_numpy(zero_copy_only=False), True)[codes]
+        return pa.DictionaryArray.from_arrays(pa.array(codes, mask=mask), texts)
+
+    def _explained(self, name: str, error: CellError) -> str:
+        position = pc.index(pc.utf8_trim_whitespace(self._columns[name]), error.cell).as_py()
+        row, problem = self._row_number(position), error.problem
+        if error.may_be_gap:
+            problem += f"; pass --na={quote(error.cell[:50])} if it is a gap, or --exclude {row}"
+        if name not in self._fields:
+            problem += f". For the whole column there are --category and --ignore {quote(name)}"
+        return f"column {quoted(name)} has {quoted(error.cell)} in row {row}, {problem}"
+
+
+def _is_text(kind: Any) -> bool:
+    return bool(pa.types.is_large_string(kind) or pa.types.is_string_view(kind))

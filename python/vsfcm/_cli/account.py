@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from textwrap import fill
 from typing import Any, TextIO
 
@@ -27,11 +29,13 @@ _WIDTH = 100
 
 def of_input(samples: Samples, fields: Mapping[str, Field], left_out: Mapping[str, str]) -> Account:
     source = samples.source
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        columns = list(pool.map(partial(_column, samples), fields, fields.values()))
     return {
         "rows": len(samples.positions),
         "titles": [{"row": number, "text": text} for number, text in source.titles.items()],
         "set_aside": {why: (x + source.first_row).tolist() for why, x in samples.aside.items()},
-        "columns": [_column(samples, name, field) for name, field in fields.items()],
+        "columns": columns,
         "left_out": dict(left_out),
     }
 
@@ -70,7 +74,8 @@ def of_summary(summary: Summary) -> Account:
 def tell(account: Account, summary: str, as_json: bool, file: TextIO) -> None:
     text = json.dumps(account, indent=2) if as_json else "\n".join(_lines(account, summary))
     # A terminal may lack some of the file's letters.
-    print(text.encode(file.encoding, "backslashreplace").decode(file.encoding), file=file)
+    encoding = file.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding), file=file)
 
 
 def _lines(account: Account, summary: str) -> Iterator[str]:

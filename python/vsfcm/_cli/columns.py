@@ -15,8 +15,8 @@ import pyarrow.compute as pc
 from vsfcm._cli.cells import CellError, distinct
 from vsfcm._cli.dates import is_compact_date, read_dates
 from vsfcm._cli.gaps import gap_texts
-from vsfcm._cli.messages import InputError, quoted
-from vsfcm._cli.numbers import assumed_mark, dressed_numbers, plain_numbers, proven_mark
+from vsfcm._cli.messages import InputError, listed, quoted
+from vsfcm._cli.numbers import are_bands, assumed_mark, dressed_numbers, plain_numbers, proven_mark
 from vsfcm._cli.source import Source
 from vsfcm._input.schema import Field
 from vsfcm._input.text import guess_kind
@@ -69,22 +69,32 @@ class Typist:
     def read(self, needed: list[str], wanted: list[str]) -> dict[str, Typed]:
         """Of the columns that are merely ``wanted``, one that cannot be read stays text."""
 
+        errors: dict[str, CellError] = {}
+
         def one(name: str) -> Typed:
             try:
                 return self._typed(name)
             except CellError as error:
-                if name in wanted:
-                    return Typed(self._category(name))
-                raise InputError(self._explained(name, error)) from None
+                errors[name] = error
+                return Typed(self._category(name))
 
         chosen = {*needed, *wanted}
         names = [name for name in self._columns if name in chosen]
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
-            return dict(zip(names, pool.map(one, names), strict=True))
+            columns = dict(zip(names, pool.map(one, names), strict=True))
+        if bad := [name for name in needed if name in errors]:
+            others = f". Also unreadable: {listed(map(quoted, bad[1:]))}" * (len(bad) > 1)
+            raise InputError(self._explained(bad[0], errors[bad[0]]) + others)
+        return columns
 
     def _sample(self, column: Any) -> list[str]:
-        if 2 * column.null_count > len(column):
-            column = column.drop_null()
+        cells = self._runs(column)
+        if 2 * len(cells) < _RUNS * self._run < len(column):
+            # The runs may have missed the few values.
+            cells = self._runs(self._cleaned(column).drop_null())
+        return cells
+
+    def _runs(self, column: Any) -> list[str]:
         step = max(self._run, -(-len(column) // _RUNS))
         runs = (column.slice(start, self._run).to_pylist() for start in range(0, len(column), step))
         cells = (cell.strip() for run in runs for cell in run if cell)
@@ -100,7 +110,8 @@ class Typist:
             return "number"
         if counts and all(map(is_compact_date, counts)):
             return "date"
-        return guess_kind(list(counts), np.array(list(counts.values()), np.intp))
+        kind = guess_kind(list(counts), np.array(list(counts.values()), np.intp))
+        return "text" if kind == "number" and are_bands(list(counts)) else kind
 
     def _typed(self, name: str) -> Typed:
         column, kind = self._columns[name], self._kinds.get(name)
@@ -111,7 +122,7 @@ class Typist:
         if kind == "number":
             return self._numbers(name)
         if kind == "date":
-            return Typed(*read_dates(self._cleaned(column), self._options.dates))
+            return self._dates(name)
         truths = pc.index_in(pc.utf8_lower(cleaned := self._cleaned(column)), pa.array(_TRUTHS))
         is_whole = truths.null_count == cleaned.null_count
         return Typed(truths.cast(pa.float64()) if is_whole else self._category(name))
@@ -119,6 +130,15 @@ class Typist:
     def _cleaned(self, column: Any) -> Any:
         column = pc.utf8_trim_whitespace(column)
         return pc.if_else(pc.is_in(column, self._gap_array), None, column)
+
+    def _dates(self, name: str) -> Typed:
+        column, order = self._columns[name], self._options.dates
+        if any(":" in text for text in self._samples[name]):
+            return Typed(*read_dates(self._cleaned(column), order))
+        # Days repeat, so each is read once.
+        texts, codes = distinct(column)
+        days, reading = read_dates(self._cleaned(texts), order)
+        return Typed(days.take(pa.array(codes, mask=codes < 0)), reading)
 
     def _numbers(self, name: str) -> Typed:
         column, source = self._columns[name], self._source

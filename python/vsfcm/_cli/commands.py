@@ -4,6 +4,7 @@ import re
 import sys
 from argparse import Namespace
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from shlex import quote
 from typing import Any
@@ -35,15 +36,21 @@ def fit(options: Namespace) -> None:
     keywords, inputs = fit_keywords(options), [options.file]
     if isinstance(init := keywords.get("init"), str) and Path(init).is_file():
         keywords["init"], inputs = vsfcm.load(init), [*inputs, init]
+    if isinstance(n_threads := keywords.get("n_threads"), int) and n_threads > 0:
+        pa.set_cpu_count(min(n_threads, pa.cpu_count()))
     outputs = {"--out": options.out, "--report": options.report, "--save": options.save}
     _check(options, outputs, inputs)
     samples, used, left_out, weights = _to_fit(_read(options), options)
+    if not options.out:
+        # The text is the larger part of the memory.
+        samples = replace(samples, source=replace(samples.source, table=None))
+        pa.default_memory_pool().release_unused()
     notes: list[str] = []
     with samples.in_own_words(notes):
         _progress("Clustering", options)
         table = as_table(samples.frame(used))
         result, scan = _fitted(table, options.c, keywords | {"sample_weight": weights})
-        shared = {"sample_weight": weights, "n_threads": keywords.get("n_threads")}
+        shared = {"sample_weight": weights, "n_threads": n_threads}
         stable = None
         if not options.no_stability and len(result.centers) > 1:
             _progress("Checking the stability", options)

@@ -41,7 +41,7 @@ def read_delimited(options: Namespace) -> Source:
     n_head = (options.skip or 0) + HEAD_ROWS
     try:
         head = list(islice(lines(), n_head))
-        if "\0" in "".join(head[:2]):
+        if "\0" in "".join(head[:1]):
             raise UnicodeError
         separator = options.sep or _separator(head[options.skip or 0 :])
         top = find_top(list(islice(_rows(lines(), separator), n_head)), options)
@@ -52,6 +52,8 @@ def read_delimited(options: Namespace) -> Source:
             table = _irregular(lines(), separator, top, options)
     except UnicodeError:
         raise InputError(f"the file is not text in {encoding}; {_ENCODINGS}") from None
+    except OSError as error:
+        raise InputError(f"{options.file} cannot be read: {error}") from None
     # Excel needs the byte-order mark back.
     encoding = "utf-8-sig" if stream().read(3) == codecs.BOM_UTF8 else encoding
     return Source(table, top.header, top.n_rows + 1, top.titles, separator, encoding)
@@ -83,7 +85,7 @@ def _separator(lines: list[str]) -> str:
     if agreeing(best) > 0:
         return best
     widths = {len(line.split()) for line in lines if line.strip()}
-    if len(widths) == 1 and min(widths) > 1 and len(lines) > 1:
+    if len(lines) > 1 and min(widths, default=0) > (1 if len(widths) == 1 else 2):
         raise InputError("no comma, semicolon or tab separates the cells; pass --sep, as --sep ' '")
     return "," if agreeing(",") == 0 else ";"
 

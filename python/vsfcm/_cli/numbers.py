@@ -16,6 +16,10 @@ _SPACES = " \u00a0\u202f\u2009"
 _GROUPING = f"'\u2019{_SPACES}"
 _CURRENCY = r"[A-Z]{0,2}[$€£¥₹]|[A-Z]{3}|kr\.?|Fr\.?"
 _MINUS = "[-\u2212]"
+#: As a spreadsheet's accounting format shows it.
+_ZERO = rf"^([$€£¥₹][{_SPACES}]*-|-[{_SPACES}]*[$€£¥₹])$"
+_BAND = re.compile(r"[<>≤≥]|\d\+|\d ?[-\u2013] ?\W?\d")
+_MAX_BANDS = 12
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _DIGITS = re.compile(rf"[.,]?\d[\d.,{_GROUPING}]*(?<=\d)")
 
@@ -41,6 +45,11 @@ _VALID = {mark: re.compile(_digits(mark)) for mark in ".,"}
 
 def _digit_runs(texts: list[str]) -> list[str]:
     return [found[0] for found in map(_DIGITS.search, texts) if found]
+
+
+def are_bands(texts: list[str]) -> bool:
+    """A survey's few answers, such as ``<18``, ``18-64`` and ``65+``."""
+    return len(texts) <= _MAX_BANDS and 2 * sum(bool(_BAND.search(x)) for x in texts) > len(texts)
 
 
 def proven_mark(texts: list[str]) -> str | None:
@@ -81,7 +90,7 @@ def plain_numbers(column: Any, mark: str) -> NDArray[np.float64] | None:
 def dressed_numbers(column: Any, mark: str) -> tuple[NDArray[np.float64], str]:
     """Also returns the one currency or unit that they have."""
     texts, codes = distinct(column)
-    parts = pc.extract_regex(texts, _pattern(mark))
+    parts = pc.extract_regex(pc.replace_substring_regex(texts, _ZERO, "0"), _pattern(mark))
     if parts.null_count:
         cell = first_cell(texts, parts.is_null())
         if pc.match_substring_regex(cell, _pattern("," if mark == "." else ".")).as_py():

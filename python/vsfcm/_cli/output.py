@@ -16,12 +16,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vsfcm._cli.messages import InputError
+from vsfcm._cli.numbers import plain_numbers
 from vsfcm._cli.samples import Samples
 from vsfcm._cli.source import PARQUET, WORKBOOKS, may_hold
 from vsfcm._results.saving.archive import replacing
 
-_BATCH_CELLS = 1 << 21
-_DECIMALS = 6
+_BATCH_CELLS = 1 << 19
+#: Memberships are written to four decimals, which are looked up.
+_STEPS = 10_000
 _FORMULA = r"^(\s*[-+=@]|[\t\r])"
 #: Signed numbers, and dashes that stand for a gap.
 _HARMLESS = r"^\s*(-+|[-+][$€£¥₹]?[\d.,'\x{2019}\p{Z}]+([eE][-+]?\d+)?([%$€£¥₹]|[°\pL]{1,3})?)\s*$"
@@ -90,30 +92,40 @@ def _write_text(
     samples: Samples, found: Any, added: list[str], separator: str, file: IO[bytes]
 ) -> int:
     """Arrow's own writer would put quotes around every cell, since all of them are text."""
-    encoder, escaped = codecs.getincrementalencoder(samples.source.encoding)(), 0
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        for columns in _batches(samples, found, added):
-            cells, counts = zip(*pool.map(lambda x: _written(x, separator), columns), strict=True)
-            lines = pc.binary_join_element_wise(*cells, separator, null_handling="replace")
-            file.write(encoder.encode("\n".join(lines.to_pylist()) + "\n"))
-            escaped += sum(counts)
+    source, mark = samples.source, (samples.source.separator and samples.decimal) or "."
+    shares = pa.array([f"{k / _STEPS:.4f}".replace(".", mark) for k in range(_STEPS + 1)])
+    size = _BATCH_CELLS // (source.table.num_columns + len(added)) + 1
+
+    def batch(start: int) -> tuple[Any, int]:
+        labels, *memberships = found.slice(start, size).columns
+        steps = (pc.add(pc.multiply(x, _STEPS), 0.5).cast("int32", safe=False) for x in memberships)
+        columns = [*source.table.slice(start, size).columns, labels, *map(shares.take, steps)]
+        return _lines(columns, separator, mark)
+
+    def batches() -> Iterator[tuple[Any, int]]:
+        if source.header:
+            yield _lines([pa.chunked_array([[x]]) for x in source.header + added], separator, mark)
+        starts, ahead = range(0, len(found), size), 4 * pa.cpu_count()
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            for first in range(0, len(starts), ahead):
+                yield from pool.map(batch, starts[first : first + ahead])
+
+    encoder, escaped = codecs.getincrementalencoder(source.encoding)(), 0
+    for lines, formulas in batches():
+        file.write(lines if source.encoding == "utf-8" else encoder.encode(str(lines, "utf-8")))
+        escaped += formulas
     return escaped
 
 
-def _batches(samples: Samples, found: Any, added: list[str]) -> Iterator[list[Any]]:
-    source = samples.source
-    if source.header:
-        yield [pa.chunked_array([[name]]) for name in [*source.header, *added]]
-    size = _BATCH_CELLS // (source.table.num_columns + len(added)) + 1
-    for start in range(0, len(found), size):
-        labels, *shares = found.slice(start, size).columns
-        shares = [pc.round(x.cast(pa.float64()), _DECIMALS) for x in shares]
-        if samples.decimal == "," and source.separator:
-            shares = [pc.replace_substring(x.cast(pa.string()), ".", ",") for x in shares]
-        yield [*source.table.slice(start, size).columns, labels, *shares]
+def _lines(columns: list[Any], separator: str, mark: str) -> tuple[Any, int]:
+    """In UTF-8; and how many cells were formulas."""
+    cells, counts = zip(*(_written(x, separator, mark) for x in columns), strict=True)
+    last = pc.binary_join_element_wise(cells[-1], "\n", "", null_handling="replace")
+    lines = pc.binary_join_element_wise(*cells[:-1], last, separator, null_handling="replace")
+    return lines.chunk(0).buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()], sum(counts)
 
 
-def _written(column: Any, separator: str) -> tuple[Any, int]:
+def _written(column: Any, separator: str, mark: str) -> tuple[Any, int]:
     """The cells as they stand in the file, and how many of them were formulas."""
     try:
         texts = column.cast(pa.string())
@@ -123,7 +135,7 @@ def _written(column: Any, separator: str) -> tuple[Any, int]:
         texts = pa.chunked_array([cells], pa.string())
     # A slice shares the bytes of its whole chunk, so it is copied before they are searched.
     texts, escaped = pa.chunked_array([pa.concat_arrays(texts.chunks)]), 0
-    if not pa.types.is_floating(column.type) and may_hold(texts, "-+=@\t\r"):
+    if may_hold(texts, "-+=@\t\r") and plain_numbers(texts, mark) is None:
         is_formula = pc.match_substring_regex(texts, _FORMULA)
         if pc.any(is_formula).as_py():
             is_formula = pc.and_not(is_formula, pc.match_substring_regex(texts, _HARMLESS))

@@ -1,6 +1,7 @@
 """Reads a file of any format, which its name tells."""
 
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +38,9 @@ def _workbook(options: Namespace) -> Source:
 
     try:
         with open(options.file, "rb") as opened:
-            sheet = _sheet(CalamineWorkbook.from_filelike(opened), options.sheet)
+            sheet = _sheet(
+                CalamineWorkbook.from_filelike(opened), options.sheet
+            )
             cells = sheet.to_python(skip_empty_area=False)
     except CalamineError as error:
         raise InputError(f"{options.file} cannot be read as a workbook: {error}") from None
@@ -46,22 +49,25 @@ def _workbook(options: Namespace) -> Source:
     numeric = frozenset(
         name
         for name, *column in zip(top.names, *cells[top.n_rows :], strict=True)
-        if any(isinstance(cell, float) for cell in column)
+        if any(type(cell) in (int, float) for cell in column)
     )
     table = text_table(rows[top.n_rows :], top.names)
     return Source(table, top.header, top.n_rows + 1, top.titles, None, "utf-8-sig", numeric)
 
 
 def _sheet(book: Any, wanted: str | None) -> Any:
-    names = book.sheet_names
+    names, load = book.sheet_names, partial(book.get_sheet_by_name, load_merged_cells=False)
     if wanted is None:
-        filled = [x for x in map(book.get_sheet_by_name, names) if x.height]
-        if len(filled) <= 1:
-            return filled[0] if filled else book.get_sheet_by_index(0)
+        sheets = [*map(load, names)]
+        filled = [sheet for sheet in sheets if sheet.height]
+        # A sheet of one column beside a table holds notes.
+        tables = [sheet for sheet in filled if sheet.width > 1] or filled or sheets[:1]
+        if len(tables) == 1:
+            return tables[0]
     elif wanted in names:
-        return book.get_sheet_by_name(wanted)
+        return load(wanted)
     elif wanted.isdecimal() and 1 <= int(wanted) <= len(names):
-        return book.get_sheet_by_index(int(wanted) - 1)
+        return load(names[int(wanted) - 1])
     raise InputError(f"the workbook's sheets are {listed(map(quoted, names))}; pass one as --sheet")
 
 

@@ -3,7 +3,6 @@
 import re
 from argparse import Namespace
 from collections.abc import Iterator
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -21,6 +20,7 @@ _TOTAL = (
     r"(?i)^\s*((grand |sub-?)?totals?|totale|totaal|sum|summe|gesamt\w*|insgesamt|average|mean"
     r"|median|total .*|.* total)\s*:?\s*$"
 )
+_COMMENT = re.compile(r"#\s|//|\*|```")
 _SAMPLE_ROWS = 50
 #: A row's label, such as "Total", stands in one of so many first columns.
 _LABEL_COLUMNS = 3
@@ -52,7 +52,7 @@ def find_sums(columns: list[NDArray[np.float64]]) -> list[int]:
 
     def is_sum(values: NDArray[np.float64], row: int) -> bool:
         # The first test spares a pass over nearly every column.
-        if not values[row] > 2 * np.fmax.reduce(np.abs(values[1:-1][:_SAMPLE_ROWS]), initial=0):
+        if not 2 * np.fmax.reduce(values[1:-1][:_SAMPLE_ROWS], initial=0) < values[row] < np.inf:
             return False
         is_equal = np.isclose(2 * values[row], np.nansum(values), rtol=1e-4, atol=0)
         return bool(is_equal and np.count_nonzero(values > 0) > _MIN_TERMS)
@@ -63,8 +63,8 @@ def find_sums(columns: list[NDArray[np.float64]]) -> list[int]:
 
 def _suspects(source: Source, gaps: set[str]) -> Iterator[tuple[str, Any]]:
     table = source.table
-    lone = _blank(table.columns[1:], np.arange(len(table)))
-    blank = _blank(table.columns[:1], lone)
+    lone = _blank(table.columns[1:] or table.columns)
+    blank = np.intersect1d(lone, _blank(table.columns[:1])) if len(lone) else lone
     yield "blank", blank
     if source.header:
         k = next(k for k, name in enumerate(source.header) if name.strip())
@@ -80,26 +80,32 @@ def _suspects(source: Source, gaps: set[str]) -> Iterator[tuple[str, Any]]:
     if any(measured):
         yield "totals", _totals(table, measured, gaps)
     if table.num_columns > 2:
-        lone = np.setdiff1d(lone, blank)
-        # A lone word is an identifier or a value; a note has several, or begins with a mark.
-        is_note = re.compile(r"[#*]|.*[^\W\d]\S*\s+\S").match
-        cells = zip(lone, _cells(table.select([0]), lone), strict=True)
-        yield "a note", [k for k, (cell,) in cells if is_note(cell)]
+        yield "a note", _notes(table, lone, blank)
+
+
+def _notes(table: Any, lone: NDArray[np.intp], blank: NDArray[np.intp]) -> list[int]:
+    """Of the rows with a first cell alone: comments, and several words below the last full row."""
+    below = lone[lone == np.arange(len(table) - len(lone), len(table))]
+    end, rows = below[0] if len(below) else len(table), np.setdiff1d(lone, blank)
+    return [
+        k
+        for k, (cell,) in zip(rows, _cells(table.select([0]), rows), strict=True)
+        if not is_quantity(cell) and (_COMMENT.match(cell) or (k >= end and " " in cell))
+    ]
 
 
 def _where(mask: Any) -> NDArray[np.intp]:
     return np.asarray(pc.indices_nonzero(mask.combine_chunks()), np.intp)
 
 
-def _blank(columns: list[Any], rows: NDArray[np.intp]) -> NDArray[np.intp]:
-    """Those of the ``rows`` that have nothing in any of the columns."""
-
-    def narrowed(rows: NDArray[np.intp], column: Any) -> NDArray[np.intp]:
-        if not len(rows):
-            return rows
-        return rows[pc.utf8_is_space(column).fill_null(True).to_numpy()[rows]]
-
-    return reduce(narrowed, sorted(columns, key=lambda column: column.null_count), rows)
+def _blank(columns: list[Any]) -> NDArray[np.intp]:
+    """The rows that have nothing in any of the columns."""
+    mask = True
+    for column in sorted(columns, key=lambda column: column.null_count):
+        mask = pc.and_(mask, pc.utf8_is_space(column).fill_null(True))
+        if not pc.any(mask).as_py():
+            break
+    return _where(mask)
 
 
 def _cells(table: Any, rows: NDArray[np.intp]) -> list[list[str]]:
@@ -120,7 +126,9 @@ def _is_units(
     if any(is_quantity(cell) for cell, _ in above):
         return False
     words = sum(cell not in gaps and cell not in own for cell, own in above)
-    return words > 1 or words == sum(cell not in gaps for cell in row) == 1
+    # One word, or only dashes, needs the rest of the row to be empty.
+    is_bare = words == sum(cell not in gaps for cell in row) and "" in row
+    return words > 1 or is_bare or words == len(row)
 
 
 def _totals(table: Any, measured: list[bool], gaps: set[str]) -> list[int]:

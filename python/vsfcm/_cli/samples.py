@@ -20,6 +20,8 @@ from vsfcm._cli.rows import Aside, find_sums, rows_aside
 from vsfcm._cli.source import Source
 from vsfcm._input.schema import Field
 
+_NO_ROWS = "there are no rows of data below the header"
+
 
 @dataclass(frozen=True)
 class Samples:
@@ -59,6 +61,8 @@ def read_samples(
     wanted: list[str],
 ) -> Samples:
     """``needed`` columns must be readable, and ``wanted`` ones may stay text."""
+    if not len(source.table):
+        raise InputError(_NO_ROWS)
     aside = rows_aside(source, options, gap_texts(options.na, is_text=False))
     samples = _without(aside, source, options, fields, needed, wanted)
     typed = [samples.columns[name].values for name in needed]
@@ -85,7 +89,7 @@ def _without(
         is_sample[rows] = False
     positions = np.flatnonzero(is_sample)
     if not len(positions):
-        raise InputError("there are no rows of data below the header")
+        raise InputError(_NO_ROWS)
     table = source.table.filter(is_sample) if aside else source.table
     typist = Typist(source, table, options, fields, lambda k: source.first_row + int(positions[k]))
     return Samples(source, positions, aside, typist.read(needed, wanted), typist.decimal)

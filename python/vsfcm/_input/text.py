@@ -65,8 +65,8 @@ def guess_kind(texts: list[str], counts: NDArray[np.intp]) -> Literal["date", "n
     if mostly(_DATE, _CLOCK):
         return "date"
     # Leading zeros show a code, such as a postcode.
-    is_code = all(text.isdigit() for text in texts if text) and any(
-        len(text) > 1 and text[0] == "0" for text in texts
+    is_code = any(len(x) > 1 and x[0] == "0" and x.isdigit() for x in texts) and not any(
+        _NUMBER.fullmatch(text) for text in texts if not text.isdigit()
     )
     return "number" if not is_code and mostly(_NUMBER) else "text"
 

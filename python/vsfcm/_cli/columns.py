@@ -26,6 +26,8 @@ _RUNS = 10
 _RUN_CELLS = (3, 200)
 _JUDGED_CELLS = 100_000
 _TRUTHS = ("false", "true")
+#: Spares the thousands of columns of a wide table a closer look.
+_DECIMALS = re.compile(r"(-?(0|[1-9]\d{0,6})(\.\d+)?( |$))+")
 _REGION = re.compile("[A-Z]{2,5}")
 
 
@@ -106,7 +108,7 @@ class Typist:
             return {"category": "text", "duration": "number"}.get(field.kind, "date")
         if counts and all(text.lower() in _TRUTHS for text in counts):
             return "truth"
-        if field:
+        if field or _DECIMALS.fullmatch(" ".join(counts)):
             return "number"
         if counts and all(map(is_compact_date, counts)):
             return "date"

@@ -3,6 +3,7 @@
 import re
 import sys
 from argparse import Namespace
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -46,10 +47,11 @@ def fit(options: Namespace) -> None:
         samples = replace(samples, source=replace(samples.source, table=None))
         pa.default_memory_pool().release_unused()
     notes: list[str] = []
-    with samples.in_own_words(notes):
+    with samples.in_own_words(notes), ThreadPoolExecutor(1) as beside:
         _progress("Clustering", options)
         table = as_table(samples.frame(used))
         result, scan = _fitted(table, options.c, keywords | {"sample_weight": weights})
+        summarized = beside.submit(result.summary)
         shared = {"sample_weight": weights, "n_threads": n_threads}
         stable = None
         if not options.no_stability and len(result.centers) > 1:
@@ -72,7 +74,7 @@ def fit(options: Namespace) -> None:
     if options.out:
         _progress("Writing the rows", options)
         notes += write_rows(samples, result.to_frame(library="pyarrow"), options.out)
-    view, summary = table.views[0], result.summary()
+    view, summary = table.views[0], summarized.result()
     left_out |= {str(name): f"it {problem}" for name, problem in view.left_out}
     found = account.of_input(samples, _fields(view.header), left_out) | {
         "scan": scan and account.of_scan(scan),

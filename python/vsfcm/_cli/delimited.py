@@ -22,6 +22,7 @@ from vsfcm._cli.source import Source, may_hold, text_table
 
 #: In a tie the earlier wins, since text and numbers hold commas more often than tabs.
 _SEPARATORS = "\t;|,"
+_HEAD_BYTES = 1 << 18
 _BLOCK_BYTES = 1 << 22
 _BATCH_CELLS = 1 << 20
 _ENCODINGS = "pass --encoding, such as cp1252 for Excel's CSV or utf-16 for its Unicode text"
@@ -38,8 +39,9 @@ def read_delimited(options: Namespace) -> Source:
         return io.TextIOWrapper(stream(), "utf-8-sig" if is_utf8 else encoding, newline="")
 
     csv.field_size_limit(2**31 - 1)
-    n_head = (options.skip or 0) + HEAD_ROWS
     try:
+        # Fewer rows of a wide table are enough.
+        n_head = (options.skip or 0) + min(HEAD_ROWS, 10 + len(lines().readlines(_HEAD_BYTES)))
         head = list(islice(lines(), n_head))
         if "\0" in "".join(head[:1]):
             raise UnicodeError

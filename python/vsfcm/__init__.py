@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from vsfcm._api.density import PeakClusters, Peaks, cdci, density_peaks, hdcci
 from vsfcm._api.fit import fit, fit_multiview
 from vsfcm._api.scan import Scan, scan
+from vsfcm._api.segment import Segmentation, segment
 from vsfcm._calls.warnings import (
     ClippingWarning,
     CollapseWarning,
@@ -34,6 +35,7 @@ __all__ = [
     "Peaks",
     "Result",
     "Scan",
+    "Segmentation",
     "VSFCMWarning",
     "__version__",
     "cdci",
@@ -43,6 +45,7 @@ __all__ = [
     "hdcci",
     "load",
     "scan",
+    "segment",
 ]
 
 _LAZY_MODULES = ("metrics", "plot")

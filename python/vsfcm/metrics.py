@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from vsfcm import _core
 from vsfcm._api.evaluated import Evaluated, memberships_of
+from vsfcm._api.overlap import MAX_MATCHING_CELLS, dice
 from vsfcm._api.points import as_points
 from vsfcm._calls.call import Call, Progress
 from vsfcm._calls.outputs import clipping_warnings, write
@@ -25,6 +26,7 @@ from vsfcm._results.result import Result
 
 __all__ = [
     "classification_rate",
+    "dice",
     "evaluate",
     "extended_adjusted_rand",
     "fukuyama_sugeno",
@@ -37,8 +39,6 @@ __all__ = [
 ]
 
 _SAMPLE_SIZE = 5000
-#: Matching classes to clusters takes up to cubic time, and cannot be interrupted.
-_MAX_MATCHING_CELLS = 4_000_000
 
 
 def evaluate(
@@ -216,10 +216,10 @@ def _classification_rate(classes: NDArray[np.int32], clusters: NDArray[np.int32]
             "both need a label for each row, and at least one"
         )
     shape = int(classes.max()) + 1, int(clusters.max()) + 1
-    if shape[0] * shape[1] > _MAX_MATCHING_CELLS:
+    if shape[0] * shape[1] > MAX_MATCHING_CELLS:
         raise ValueError(
             f"y has {shape[0]} distinct values and labels {shape[1]}, but their product may be at "
-            f"most {_MAX_MATCHING_CELLS:,}; pass classes, not measurements or row names"
+            f"most {MAX_MATCHING_CELLS:,}; pass classes, not measurements or row names"
         )
     cells = classes * shape[1] + clusters
     counts = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)

@@ -6,6 +6,7 @@ mod call;
 mod density;
 mod fit;
 mod predictor;
+mod segment;
 mod validity;
 mod values;
 
@@ -26,6 +27,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(simd_levels, module)?)?;
     module.add_function(wrap_pyfunction!(fit::fit, module)?)?;
     module.add_function(wrap_pyfunction!(values::keywords, module)?)?;
+    module.add_function(wrap_pyfunction!(segment::segment, module)?)?;
     module.add_class::<fit::Fit>()?;
     module.add_class::<predictor::Predictor>()?;
     blocks::register(module)?;

@@ -8,7 +8,7 @@ use crate::simd::{Lanes, Line, Power, Real, Simd};
 
 /// One step of a panel's rows, to be shared with the fuzzifier `m`.
 #[derive(Clone, Copy)]
-pub(super) struct Sharing<S> {
+pub(crate) struct Sharing<S> {
     pub simd: S,
     pub step: usize,
     share: Power,
@@ -18,7 +18,7 @@ pub(super) struct Sharing<S> {
 }
 
 /// What sharing finds beside the clusters' parts.
-pub(super) struct Shared<S: Simd, F: Real> {
+pub(crate) struct Shared<S: Simd, F: Real> {
     /// The largest membership.
     pub top: Lanes<S, F>,
     /// The noise cluster's part.

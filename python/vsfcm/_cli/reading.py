@@ -38,9 +38,7 @@ def _workbook(options: Namespace) -> Source:
 
     try:
         with open(options.file, "rb") as opened:
-            sheet = _sheet(
-                CalamineWorkbook.from_filelike(opened), options.sheet
-            )
+            sheet = _sheet(CalamineWorkbook.from_filelike(opened), options.sheet)
             cells = sheet.to_python(skip_empty_area=False)
     except CalamineError as error:
         raise InputError(f"{options.file} cannot be read as a workbook: {error}") from None

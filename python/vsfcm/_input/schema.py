@@ -205,7 +205,8 @@ def stacked(columns: Sequence[NDArray[Any]], floats: type | None = None) -> NDAr
 
 
 def _key(text: str) -> str:
-    return unicodedata.normalize("NFC", text.strip().casefold())
+    key = unicodedata.normalize("NFKC", text).strip().casefold()
+    return key[:-1] if key.endswith(".") and key[-2:-1].isalpha() else key
 
 
 def _conformed(column: Column | Unreadable, kind: Kind) -> Column | Unreadable:

@@ -123,6 +123,8 @@ def as_table(
     feature_names: Any = None,
 ) -> Table:
     """``streamed`` is for callers that read rows a block at a time, wherever they lie."""
+    if isinstance(X, Table):
+        return X
     return Table((as_view(X, argument, streamed, ignore, feature_names),))
 
 

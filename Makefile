@@ -14,6 +14,9 @@ export PYO3_PYTHON := $(VIRTUAL_ENV)/bin/python
 
 demo: develop
 	$(BIN)/python examples/profile_table.py
+	mkdir -p demo
+	$(BIN)/python examples/customers.py demo/customers.csv
+	$(BIN)/vsfcm fit demo/customers.csv --ignore id --out demo/labelled.csv --report demo/segments.html
 
 test: develop $(VENV)/has-test
 	cargo test --quiet
@@ -56,6 +59,7 @@ bench: develop $(VENV)/has-bench
 	$(BIN)/python benches/speed_segment.py
 	$(BIN)/python benches/speed_trust.py
 	$(BIN)/python benches/memory.py
+	$(BIN)/python benches/speed_command.py
 
 bench-scale: develop $(VENV)/has-scale
 	$(BIN)/python benches/scale.py
@@ -78,7 +82,7 @@ wheel: $(VENV)/has-wheel
 		$(if $(filter Linux,$(shell uname)),--zig --compatibility manylinux2014)
 
 develop: $(VENV)/has-build
-	$(BIN)/maturin develop --release --quiet
+	$(BIN)/maturin develop --release --quiet --extras cli
 
 $(VENV)/has-%: pyproject.toml | $(VENV)
 	$(BIN)/pip install --quiet --group $*

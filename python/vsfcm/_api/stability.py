@@ -29,8 +29,8 @@ _STABLE = 0.75
 _DOUBTFUL = 0.6
 _MAX_LISTED = 8
 
-#: A refitted model, and for each of its clusters the result's that it stands for.
-_Refit = tuple[_core.Predictor, NDArray[np.int64]]
+#: A refitted model, and the Jaccard index of each of the result's clusters with each of its own.
+_Refit = tuple[_core.Predictor, NDArray[np.float64]]
 
 
 class TooFewRowsError(ValueError):
@@ -73,7 +73,7 @@ class Stability(Frozen):
         for view in self._table.views:
             refuse_lazy(view.values, view.argument)
         labels = self._labels(self._predictor)
-        kept = sum(matching[self._labels(model)] == labels for model, matching in self._refits)
+        kept = sum(_matching(x)[self._labels(model)] == labels for model, x in self._refits)
         shares = np.asarray(kept / len(self._refits))
         shares.setflags(write=False)
         return shares
@@ -192,7 +192,7 @@ def stability(
                 shared = overlaps(sample.labels, labels, sample.weights * (drawn > 0), clusters)
                 indices = _jaccard(shared)
                 bests.append(indices.max(axis=1))
-                refits.append((fit._state.predictor, _matching(indices)))
+                refits.append((fit._state.predictor, indices))
     if not refits:
         raise TooFewRowsError(f"X has too few distinct rows to fit c={clusters} to any resample")
     counted = np.isfinite(bests).sum(axis=0)

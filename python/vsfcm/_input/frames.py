@@ -53,7 +53,8 @@ class Frame(NamedTuple):
 
     def block(self) -> tuple[NDArray[Any], bool] | None:
         """Plain numbers as one array, if they come so, and whether it is the frame's memory."""
-        if isinstance(self.data, list):
+        # Arrow's columns lie apart, and are joined faster one after the other than row by row.
+        if isinstance(self.data, list) or self.library == "pyarrow":
             return None
         if self.library == "pandas":
             dtypes = set(self.data.dtypes.tolist())

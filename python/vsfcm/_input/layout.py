@@ -92,7 +92,9 @@ class Layout(NamedTuple):
 
     def conform(self, X: object, streamed: bool = False) -> Table:
         """New rows, with their views and columns as in the fit."""
-        if not self.multiview:
+        if isinstance(X, Table):
+            table = X
+        elif not self.multiview:
             table = Table((as_new_rows(X, "X", self.headers[0], streamed),))
         elif isinstance(X, Mapping | list | tuple):
             views = self.in_view_order(X, "views")

@@ -203,3 +203,8 @@ def test_outputs_too_large_for_memory_get_their_size_and_python_lives_on(name):
     with pytest.raises(MemoryError, match=r"[\d.]+ [GP]iB"):
         READERS[name](np.broadcast_to(X[0], (10**15, 4)))
     READERS[name](X)
+
+
+def test_a_files_name_in_place_of_a_table_says_to_read_it():
+    with pytest.raises(TypeError, match="read a file first"):
+        vsfcm.fit("customers.csv", 3)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from vsfcm import _core, metrics
 from vsfcm._api.components import sparse_components
 from vsfcm._api.evaluated import scaled_points
+from vsfcm._api.points import Points
 from vsfcm._api.sample import by_cluster
 from vsfcm._calls.call import Call
 from vsfcm._calls.outputs import write
@@ -26,8 +27,6 @@ from vsfcm._results.sheet import Sheet, read_sheets
 _MAX_CELLS = 10_000_000
 _NAMED = ("auto", "pca", "sammon")
 _CHOICES = "projection must be 'auto', 'pca', 'sammon', two column names or n x 2 coordinates"
-
-Points = NDArray[np.float64]
 
 
 class Axis(NamedTuple):

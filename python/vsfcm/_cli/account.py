@@ -42,11 +42,11 @@ def of_input(samples: Samples, fields: Mapping[str, Field], left_out: Mapping[st
 
 def _column(samples: Samples, name: str, field: Field) -> Account:
     values, reading = samples.columns[name]
-    gaps = pc.sum(values.is_null(nan_is_null=True)).as_py()
-    column = {"name": name, "kind": field.kind, "gaps": gaps, "read_as": reading}
+    n_missing = pc.sum(values.is_null(nan_is_null=True)).as_py()
+    column = {"name": name, "kind": field.kind, "missing": n_missing, "read_as": reading}
     if field.levels:
         return column | {"values": list(field.levels)}
-    if gaps == len(values) or pa.types.is_duration(values.type):
+    if n_missing == len(values) or pa.types.is_duration(values.type):
         return column
     ends = pc.min_max(values).as_py().values()
     is_number = field.kind == "number"
@@ -107,8 +107,8 @@ def _lines(account: Account, summary: str) -> Iterator[str]:
 def _described(column: Account) -> str:
     ends = [x if isinstance(x, str) else show(x) for x in column.get("range", [])]
     values = listed(printable(x, 20) for x in column.get("values", []))
-    gaps = _counted(column["gaps"], "gap") if column["gaps"] else ""
-    return "; ".join(filter(None, [" to ".join(ends), values, column["read_as"], gaps]))
+    missing = f"{column['missing']:,} missing" if column["missing"] else ""
+    return "; ".join(filter(None, [" to ".join(ends), values, column["read_as"], missing]))
 
 
 def _counted(count: int, noun: str) -> str:

@@ -16,7 +16,7 @@ class CellError(Exception):
 
 
 def distinct(column: Any) -> tuple[Any, NDArray[np.int32]]:
-    """The distinct texts as they first appear, and each cell's index among them; -1 for a gap."""
+    """The distinct texts as they first appear, and each cell's index among them; -1 if missing."""
     coded = column.dictionary_encode()
     coded = coded.combine_chunks() if isinstance(coded, pa.ChunkedArray) else coded
     return coded.dictionary, coded.indices.fill_null(-1).to_numpy()

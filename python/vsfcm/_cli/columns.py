@@ -14,8 +14,8 @@ import pyarrow.compute as pc
 
 from vsfcm._cli.cells import CellError, distinct
 from vsfcm._cli.dates import is_compact_date, read_dates
-from vsfcm._cli.gaps import gap_texts
 from vsfcm._cli.messages import InputError, listed, quoted
+from vsfcm._cli.missing import missing_texts
 from vsfcm._cli.numbers import are_bands, assumed_mark, dressed_numbers, plain_numbers, proven_mark
 from vsfcm._cli.source import Source
 from vsfcm._input.schema import Field
@@ -50,7 +50,7 @@ class Typist:
     ) -> None:
         self._source, self._options, self._fields = source, options, fields
         self._columns = dict(zip(table.column_names, table.columns, strict=True))
-        self._row_number, self._gaps = row_number, gap_texts(options.na, is_text=False)
+        self._row_number, self._gaps = row_number, missing_texts(options.na, is_text=False)
         self._gap_array = pa.array(self._gaps)
         self._run = int(np.clip(_JUDGED_CELLS // _RUNS // len(self._columns), *_RUN_CELLS))
         for name, column in self._columns.items():
@@ -146,7 +146,7 @@ class Typist:
         column, source = self._columns[name], self._source
         mark = "." if name in source.numeric else self._options.decimal or self._marks[name]
         mark = mark or self.decimal or assumed_mark(self._samples[name], source.separator)
-        # The user's own gaps may be numbers, such as -999.
+        # The user's own markers of missing values may be numbers, such as -999.
         values, unit = None if self._options.na else plain_numbers(column, mark), ""
         if (
             values is None
@@ -159,23 +159,25 @@ class Typist:
 
     def _category(self, name: str) -> Any:
         texts, codes = distinct(self._columns[name])
-        gaps, field = gap_texts(self._options.na, is_text=True), self._fields.get(name)
+        markers, field = missing_texts(self._options.na, is_text=True), self._fields.get(name)
         if field and field.levels:
-            gaps -= {*field.levels, *field.rare, *map(str.upper, field.rare)}
+            markers -= {*field.levels, *field.rare, *map(str.upper, field.rare)}
         elif "NA" not in self._options.na and all(
             map(_REGION.fullmatch, self._samples[name] or "-")
         ):
             # Among codes, it is North America or Namibia.
-            gaps.remove("NA")
-        is_gap = pc.is_in(pc.utf8_trim_whitespace(texts), pa.array(gaps))
-        mask = np.append(is_gap.to_numpy(zero_copy_only=False), True)[codes]
+            markers.remove("NA")
+        is_missing = pc.is_in(pc.utf8_trim_whitespace(texts), pa.array(markers))
+        mask = np.append(is_missing.to_numpy(zero_copy_only=False), True)[codes]
         return pa.DictionaryArray.from_arrays(pa.array(codes, mask=mask), texts)
 
     def _explained(self, name: str, error: CellError) -> str:
         position = pc.index(pc.utf8_trim_whitespace(self._columns[name]), error.cell).as_py()
         row, problem = self._row_number(position), error.problem
         if error.may_be_gap:
-            problem += f"; pass --na={quote(error.cell[:50])} if it is a gap, or --exclude {row}"
+            problem += (
+                f"; pass --na={quote(error.cell[:50])} if it means missing, or --exclude {row}"
+            )
         if name not in self._fields:
             problem += f". For the whole column there are --category and --ignore {quote(name)}"
         return f"column {quoted(name)} has {quoted(error.cell)} in row {row}, {problem}"

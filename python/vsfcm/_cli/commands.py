@@ -224,7 +224,7 @@ def _unseen(table: Table, names: list[str]) -> list[str]:
         return []
     counts = np.count_nonzero(values.codes == UNSEEN, axis=0)
     return [
-        f"column {quoted(names[k])} has values that the fit never saw, and that count as gaps, "
+        f"column {quoted(names[k])} has values that the fit never saw, and that count as missing, "
         f"in {count:,} of its rows"
         for k, count in zip(schema.core_fields[-len(counts) :], counts, strict=True)
         if count

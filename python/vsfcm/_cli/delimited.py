@@ -147,7 +147,7 @@ def _evened(
             problem = f"row {number} has {len(row)} cells, but the table has {width} columns"
             if len(row) < named and not (is_lone or is_excluded or options.pad):
                 raise InputError(
-                    f"{problem}; pass --pad if the last ones are gaps, or --exclude {number}"
+                    f"{problem}; pass --pad if the last ones are missing, or --exclude {number}"
                 )
             if len(row) > width and any(cell.strip() for cell in row[width:]):
                 if not is_excluded:

@@ -58,7 +58,10 @@ def parser() -> argparse.ArgumentParser:
     _add_files(predict, " (default: -)")
     _add_reading(predict, is_fit=False)
     predict.add_argument(
-        "--missing", choices=["ignore", "raise"], default="ignore", help="raise refuses gaps"
+        "--missing",
+        choices=["ignore", "raise"],
+        default="ignore",
+        help="raise refuses missing values",
     )
     return main
 
@@ -93,7 +96,13 @@ def _add_reading(command: argparse.ArgumentParser, is_fit: bool) -> None:
     add("--sep", type=_separator, help="the character between cells, or tab (default: as found)")
     add("--decimal", choices=[".", ","], metavar="MARK", help=". or , (default: as found)")
     add("--dates", choices=["dmy", "mdy", "ymd"], help="the order in 01/02/03 (default: as found)")
-    add("--na", action="append", default=[], metavar="TEXT", help="one more spelling of a gap")
+    add(
+        "--na",
+        action="append",
+        default=[],
+        metavar="TEXT",
+        help="one more spelling of a missing value",
+    )
     add("--encoding", help="such as cp1252 or utf-16 (default: utf-8)")
     add("--sheet", help="a workbook's sheet, by name or from 1")
     add("--skip", type=_count, metavar="N", help="rows above the header (default: any titles)")
@@ -104,7 +113,7 @@ def _add_reading(command: argparse.ArgumentParser, is_fit: bool) -> None:
     )
     add("--exclude", **rows, help="rows to leave without a label, as in 2,40-45")
     add("--keep", **rows, help="rows to cluster although they look like units, totals or notes")
-    add("--pad", action="store_true", help="fill rows that are too short with gaps")
+    add("--pad", action="store_true", help="fill short rows with missing values")
 
 
 def _add_keywords(group: Any) -> None:

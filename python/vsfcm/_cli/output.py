@@ -25,7 +25,7 @@ _BATCH_CELLS = 1 << 19
 #: Memberships are written to four decimals, which are looked up.
 _STEPS = 10_000
 _FORMULA = r"^(\s*[-+=@]|[\t\r])"
-#: Signed numbers, and dashes that stand for a gap.
+#: Signed numbers, and dashes that stand for a missing value.
 _HARMLESS = r"^\s*(-+|[-+][$€£¥₹]?[\d.,'\x{2019}\p{Z}]+([eE][-+]?\d+)?([%$€£¥₹]|[°\pL]{1,3})?)\s*$"
 
 

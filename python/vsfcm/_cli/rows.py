@@ -28,7 +28,7 @@ _LABEL_COLUMNS = 3
 _MIN_TERMS = 10
 
 
-def rows_aside(source: Source, options: Namespace, gaps: set[str]) -> Aside:
+def rows_aside(source: Source, options: Namespace, markers: set[str]) -> Aside:
     table, first = source.table, source.first_row
     for span in options.exclude + options.keep:
         if not first <= span[0] <= span[-1] < first + len(table):
@@ -42,7 +42,7 @@ def rows_aside(source: Source, options: Namespace, gaps: set[str]) -> Aside:
     )
     aside = {"excluded": np.unique(excluded)}
     if not source.is_typed:
-        for reason, rows in _suspects(source, gaps):
+        for reason, rows in _suspects(source, markers):
             aside[reason] = np.setdiff1d(rows, np.concatenate([kept, *aside.values()])).astype(int)
     return {reason: rows for reason, rows in aside.items() if len(rows)}
 
@@ -61,7 +61,7 @@ def find_sums(columns: list[NDArray[np.float64]]) -> list[int]:
     return [row for row in ends if any(is_sum(values, row) for values in columns)]
 
 
-def _suspects(source: Source, gaps: set[str]) -> Iterator[tuple[str, Any]]:
+def _suspects(source: Source, markers: set[str]) -> Iterator[tuple[str, Any]]:
     table = source.table
     lone = _blank(table.columns[1:] or table.columns)
     blank = np.intersect1d(lone, _blank(table.columns[:1])) if len(lone) else lone
@@ -73,12 +73,14 @@ def _suspects(source: Source, gaps: set[str]) -> Iterator[tuple[str, Any]]:
         yield "the header again", [k for k, row in rows if row == [*map(str.strip, source.header)]]
     head = np.setdiff1d(np.arange(min(len(table), _SAMPLE_ROWS)), blank)
     sample = _cells(table, head)
-    columns = [[cell for cell in own if cell not in gaps] for own in zip(*sample[1:], strict=True)]
+    columns = [
+        [cell for cell in own if cell not in markers] for own in zip(*sample[1:], strict=True)
+    ]
     measured = [2 * sum(map(is_quantity, own[:9])) > len(own[:9]) for own in columns]
-    if len(sample) > 1 and _is_units(sample[0], columns, measured, gaps):
+    if len(sample) > 1 and _is_units(sample[0], columns, measured, markers):
         yield "units", head[:1]
     if any(measured):
-        yield "totals", _totals(table, measured, gaps)
+        yield "totals", _totals(table, measured, markers)
     if table.num_columns > 2:
         yield "a note", _notes(table, lone, blank)
 
@@ -119,19 +121,19 @@ def _cells(table: Any, rows: NDArray[np.intp]) -> list[list[str]]:
 
 
 def _is_units(
-    row: list[str], columns: list[list[str]], measured: list[bool], gaps: set[str]
+    row: list[str], columns: list[list[str]], measured: list[bool], markers: set[str]
 ) -> bool:
     """Words of its own above the numbers, and no number."""
     above = [(x, own) for x, own, is_so in zip(row, columns, measured, strict=True) if is_so]
     if any(is_quantity(cell) for cell, _ in above):
         return False
-    words = sum(cell not in gaps and cell not in own for cell, own in above)
+    words = sum(cell not in markers and cell not in own for cell, own in above)
     # One word, or only dashes, needs the rest of the row to be empty.
-    is_bare = words == sum(cell not in gaps for cell in row) and "" in row
+    is_bare = words == sum(cell not in markers for cell in row) and "" in row
     return words > 1 or is_bare or words == len(row)
 
 
-def _totals(table: Any, measured: list[bool], gaps: set[str]) -> list[int]:
+def _totals(table: Any, measured: list[bool], markers: set[str]) -> list[int]:
     """Rows that are called a total, and have no other words. They are few, unlike a brand."""
     found = []
     for k, column in enumerate(table.columns[:_LABEL_COLUMNS]):
@@ -144,7 +146,7 @@ def _totals(table: Any, measured: list[bool], gaps: set[str]) -> list[int]:
         bare = [
             position
             for position, row in zip(called, _cells(table, called), strict=True)
-            if all(x in gaps or is_quantity(x) for x in row[:k] + row[k + 1 :])
+            if all(x in markers or is_quantity(x) for x in row[:k] + row[k + 1 :])
         ]
         # Without other text to lack, only the place at the end tells a total from a value.
         is_at_end = called[0] >= len(table) - 2 * len(called) - 3 and len(called) <= 4

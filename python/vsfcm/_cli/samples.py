@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from vsfcm._calls.warnings import LeftOutWarning, VSFCMWarning
 from vsfcm._cli.columns import Typed, Typist
-from vsfcm._cli.gaps import gap_texts
 from vsfcm._cli.messages import InputError, listed, quoted, reworded
+from vsfcm._cli.missing import missing_texts
 from vsfcm._cli.rows import Aside, find_sums, rows_aside
 from vsfcm._cli.source import Source
 from vsfcm._input.schema import Field
@@ -63,7 +63,7 @@ def read_samples(
     """``needed`` columns must be readable, and ``wanted`` ones may stay text."""
     if not len(source.table):
         raise InputError(_NO_ROWS)
-    aside = rows_aside(source, options, gap_texts(options.na, is_text=False))
+    aside = rows_aside(source, options, missing_texts(options.na, is_text=False))
     samples = _without(aside, source, options, fields, needed, wanted)
     typed = [samples.columns[name].values for name in needed]
     sums = find_sums([np.asarray(x) for x in typed if x.type == pa.float64()])

@@ -50,7 +50,7 @@ class VSFCM(_OneTable):
         The number of iterations.
     n_features_in_ : int
         The number of columns that ``fit`` was given.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of str
         Only after a fit on a frame whose column names are all text.
     result_ : Result
         The whole result, with ``summary``, ``typicality`` and ``save``.

@@ -78,15 +78,15 @@ def read_image(image: object, mask: object, channel_axis: object, has_spacing: b
 def read_spacing(spacing: Any, axes: int) -> tuple[float, ...]:
     """One distance for each axis of the grid."""
     try:
-        gaps = np.broadcast_to(np.asarray(1 if spacing is None else spacing, float), axes)
+        steps = np.broadcast_to(np.asarray(1 if spacing is None else spacing, float), axes)
     except (TypeError, ValueError):
-        gaps = np.zeros(axes)
-    if not (np.isfinite(gaps) & (gaps > 0)).all():
+        steps = np.zeros(axes)
+    if not (np.isfinite(steps) & (steps > 0)).all():
         raise ValueError(
             f"spacing must be {axes} numbers above 0, one for each axis of the image but the "
             f"channels', such as {(1.0, 1.0, 2.5)[-axes:]}; got {spacing!r:.60}"
         )
-    return tuple(gaps.tolist())
+    return tuple(steps.tolist())
 
 
 def _check_shape(shape: tuple[int, ...], has_channels: bool, has_spacing: bool) -> None:

@@ -86,7 +86,7 @@ def examples(sheets: list[Sheet], traits: Traits, placed: Placed, shown: list[in
         )
 
     def typical(label: int) -> list[Example]:
-        # A row with gaps is nearer than it should be, and shows less.
+        # A row with missing values is nearer than it should be, and shows less.
         nearest = map(example, _least(placed.distances, placed.labels == label, 4 * _TYPICAL))
         return sorted(nearest, key=lambda row: row.cells[len(naming) :].count(""))[:_TYPICAL]
 

@@ -146,7 +146,7 @@ def _of_dense(
 def _of_sparse(
     numbers: Any, labels: NDArray[np.int64], clusters: int, statistic: str
 ) -> tuple[Figures, Figures, NDArray[np.bool_]]:
-    """As `_of_dense`, which gets only the columns that have gaps or may have a median beside 0."""
+    """Calls `_of_dense` only for columns with missing values, or whose median may not be 0."""
     from scipy import sparse
 
     (n_rows, width), rows = numbers.shape, np.flatnonzero(labels >= 0)
@@ -167,7 +167,7 @@ def _of_sparse(
     values[:, hard], spreads[hard], are_flags[hard] = _of_dense(
         numbers[:, hard].tocsc(), labels, clusters, statistic
     )
-    # Among counts, a rare term is no flag, though it too has its mean.
+    # Among counts, a rare term is not a binary column, though it too gets its mean.
     return values + 0.0, spreads, are_flags & are_flags.all()
 
 

@@ -51,8 +51,8 @@ class Result:
     def centers(self) -> NDArray[np.float64]:
         """The clusters' centres, c x d, in the input's units.
 
-        After a row scaling they are in the units of the scaled rows. A category has a share for each
-        of its values, and a time is in seconds.
+        After a row scaling they are in the units of the scaled rows. A category has a share for
+        each of its values, and a time is in seconds.
         """
         return cast("NDArray[np.float64]", self._state.layout.split(self._state.centers))
 
@@ -262,7 +262,8 @@ class Result:
             The fitted rows, in their order. It may have other columns, such as an outcome that was
             ignored. A model that was saved without its rows takes any rows with the fitted columns.
         statistic : {"median", "mean"}, default="median"
-            What is given for numbers and times. Most medians of sparse counts are 0, so ask for their means.
+            What is given for numbers and times. Most medians of sparse counts are 0, so ask for
+            their means.
         feature_names : list of names, default=None
             Names for columns that have none. An array as wide as the fitted table gets that
             table's names.

@@ -83,7 +83,7 @@ def profiles(result: Result, *, max_features: int | None = 25, ax: Axes | None =
     shown = leading(np.abs(result._state.contrasts), max_features)
     values, meaning = (
         result._state.contrasts[:, shown],
-        "centre less the mean, in standard deviations",
+        "centre minus the mean, in standard deviations",
     )
     ax = axes(ax)
     if len(values) > _MAX_LINES:

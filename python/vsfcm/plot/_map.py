@@ -20,9 +20,9 @@ def clusters(
     max_points: int = 10_000,
     ax: Axes | None = None,
 ) -> Axes:
-    """Maps the rows of ``X``, coloured by cluster and fading to gray as membership falls.
+    """Maps the rows of ``X``, coloured by cluster and fading to grey as membership falls.
 
-    Centres are numbered plus signs, and rows in no cluster are gray crosses.
+    Centres are numbered plus signs, and rows in no cluster are grey crosses.
 
     Parameters
     ----------

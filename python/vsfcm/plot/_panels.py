@@ -14,12 +14,13 @@ from matplotlib.patheffects import withStroke
 from numpy.typing import NDArray
 
 from vsfcm import _core
+from vsfcm._api.points import Points
 from vsfcm._calls.call import Call
 from vsfcm._input.arguments import whole_number
 from vsfcm._input.sparse import is_sparse
 from vsfcm._input.table import Table
 from vsfcm._input.types import RowsLike, TableLike
-from vsfcm._plane import Drawn, Points
+from vsfcm._plane import Drawn
 from vsfcm._results.ranking import leading
 from vsfcm._results.result import Result, result_of, scales_rows
 from vsfcm.plot._style import LITERAL, as_text

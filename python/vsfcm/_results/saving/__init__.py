@@ -1,4 +1,4 @@
-"""Saves a result as named arrays and loads it again. ``docs/saving.md`` describes the format."""
+"""Saves a result as named arrays and loads it again. ``docs/file-format.md`` has the format."""
 
 import os
 from typing import Any

@@ -16,7 +16,7 @@ from vsfcm._api.stability import Stability
 from vsfcm._cli.messages import listed, quoted
 from vsfcm._cli.samples import Samples
 from vsfcm._input.columns import show
-from vsfcm._input.names import printable
+from vsfcm._input.printable import printable
 from vsfcm._input.schema import Field
 from vsfcm._results.summary import Summary
 

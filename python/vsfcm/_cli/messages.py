@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterable
 
 from vsfcm import _core
-from vsfcm._input.names import printable
+from vsfcm._input.printable import printable
 
 _MAX_LINE = 600
 _MAX_LISTED = 8

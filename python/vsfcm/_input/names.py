@@ -91,12 +91,6 @@ def refuse_misaligned(first: tuple[str, Any], second: tuple[str, Any]) -> None:
             )
 
 
-def printable(name: str, max_length: int) -> str:
-    """Escaped, and cut in the middle, since long names often differ only at their ends."""
-    name, half = "".join(x if x.isprintable() else ascii(x)[1:-1] for x in name), max_length // 2
-    return name if len(name) <= max_length else f"{name[:half]}…{name[1 - half :]}"
-
-
 def _comparable(labels: Sequence[Hashable]) -> Names:
     """Makes every NaN one object, which containers take as equal to itself."""
     return tuple(math.nan if isinstance(x, float) and math.isnan(x) else x for x in labels)

@@ -22,7 +22,7 @@ def parse_objects(values: NDArray[Any], argument: str) -> NDArray[np.float64]:
             "numpy.lib.recfunctions.structured_to_unstructured"
         )
     if values.ndim == 0:
-        advice = "; read a file first, as with pandas.read_csv" * (values.dtype.kind == "U")
+        advice = "; read a file first, as with pandas.read_csv" * isinstance(values.item(), str)
         raise TypeError(f"{argument} must be a table of numbers, got {values.item()!r:.60}{advice}")
     if values.dtype.kind != "O" and values.size:
         cell = int(np.argmax(values.imag != 0)) if values.dtype.kind == "c" else 0

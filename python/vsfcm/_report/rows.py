@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from vsfcm._calls.call import Call
 from vsfcm._calls.outputs import write
 from vsfcm._input.columns import show
-from vsfcm._input.names import printable
+from vsfcm._input.printable import printable
 from vsfcm._input.table import Table
 from vsfcm._report.traits import MAX_TEXT, Traits
 from vsfcm._results.result import Result

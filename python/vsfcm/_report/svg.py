@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vsfcm._input.columns import show
-from vsfcm._input.names import printable
+from vsfcm._input.printable import printable
 from vsfcm._plane import Axis, Plane
 from vsfcm._results.colors import css, row_colors
 

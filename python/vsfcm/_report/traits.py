@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from vsfcm._input.names import printable
+from vsfcm._input.printable import printable
 from vsfcm._results.profile import Line, describe
 from vsfcm._results.ranking import leading
 from vsfcm._results.sheet import Sheet

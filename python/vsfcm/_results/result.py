@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsfcm._calls.call import Call
-from vsfcm._input.names import Names, printable
+from vsfcm._input.names import Names
+from vsfcm._input.printable import printable
 from vsfcm._input.types import Missing, NamesLike, Projection, RowsLike, TableLike
 from vsfcm._results.display import render
 from vsfcm._results.predict import predict

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from vsfcm._input import schema
 from vsfcm._input.arguments import whole_number
 from vsfcm._input.columns import show
-from vsfcm._input.names import printable
+from vsfcm._input.printable import printable
 from vsfcm._results.state import State
 
 _MAX_NAME = 60

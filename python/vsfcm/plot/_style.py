@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.patheffects import withStroke
 from numpy.typing import NDArray
 
-from vsfcm._input.names import printable
+from vsfcm._input.printable import printable
 
 #: Text properties under which `as_text` is drawn as it was given.
 LITERAL: dict[str, Any] = {"parse_math": True, "usetex": False}

@@ -130,7 +130,7 @@ def test_in_many_features_members_are_sure_and_rows_between_are_not():
 
 
 @pytest.mark.parametrize("n_flat", [30, 150])
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(10))
 def test_flat_time_courses_are_the_least_typical(n_flat, seed):
     rng, t = default_rng(seed), np.linspace(0, 2 * np.pi, 12)
     shapes = np.array([np.sin(t), np.cos(t), t / 3, -np.sin(t)])

@@ -107,7 +107,8 @@ impl<'a, F: Real> PlusPlus<'a, F> {
         let total: f64 = sums.iter().sum();
         let row = |_| {
             let (panel, position) = locate(&sums, rng.f64() * total);
-            panel * F::ROWS + locate(&odds[panel], position).0
+            // A square that overflows gives the padding odds too.
+            (panel * F::ROWS + locate(&odds[panel], position).0).min(self.sample.weights.len() - 1)
         };
         (0..count).map(row).collect()
     }

@@ -16,6 +16,8 @@ use crate::runtime::Runtime;
 const CLEAR_MARGIN: f64 = 2.5;
 /// A few rows say little of their own deviation.
 const MIN_ROWS: f64 = 10.0;
+/// Of the median cluster's. A looser cluster may be stray rows, which cost two others their own.
+const MAX_VARIANCE: f64 = 3.0;
 /// With more clusters, the table of all margins costs more than the search that it could spare.
 const MAX_CLUSTERS: usize = 250;
 
@@ -43,10 +45,23 @@ impl Glance {
         let labels = k_means.labels(centers.clone())?;
         let is_clear = clusters <= MAX_CLUSTERS && scaled.categories.is_none() && {
             let squares = distances::<f32>(&k_means.rows, &Model::crisp(centers.clone()), runtime)?;
-            are_apart(&squares, &labels, &centers, &scaled.floors())
+            let floors = scaled.floors();
+            are_apart(&squares, &labels, &centers, &floors)
+                && are_equally_tight(&squares, &labels, floors.sum())
         };
         Ok(Self { labels, centers, is_clear })
     }
+}
+
+/// Whether no cluster is much looser than most, as k-means assumes.
+fn are_equally_tight(squares: &Array2<f32>, labels: &[i64], floor: f64) -> bool {
+    let mut totals = vec![(0.0, 0.0); squares.ncols()];
+    for (row, i) in squares.rows().into_iter().zip(labels.iter().map(|&i| i.max(0) as usize)) {
+        totals[i] = (totals[i].0 + f64::from(row[i]), totals[i].1 + 1.0);
+    }
+    let mut variances: Vec<f64> = totals.iter().map(|(sum, size)| sum / size + floor).collect();
+    variances.sort_by(f64::total_cmp);
+    variances[variances.len() - 1] <= MAX_VARIANCE * variances[variances.len() / 2]
 }
 
 /// Whether the rows of every two clusters lie several of their deviations from the boundary between

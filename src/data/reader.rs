@@ -54,7 +54,7 @@ pub struct Reader<'r, 'a, F> {
 
 enum Supply<'r, 'a, F> {
     Packed(&'r [Line<F>]),
-    Filled(Filler<'r, 'a, F>, Scratch<F>),
+    Filled(Box<Filler<'r, 'a, F>>, Scratch<F>),
     Cells(CellFiller<'r, 'a>, Cells<F>),
 }
 
@@ -67,7 +67,7 @@ impl<'r, 'a, F: Real> Reader<'r, 'a, F> {
             }
             Some(packed) => Supply::Packed(packed),
             None => Supply::Filled(
-                Filler::for_panels(rows, level)?,
+                Filler::for_panels(rows, level)?.into(),
                 Scratch::new(panels * rows.stride())?,
             ),
         };

@@ -62,11 +62,6 @@ impl<'a> Rows<'a> {
         Self { copy_limit: SMALL_COPY.saturating_add(copy), ..self }
     }
 
-    /// The same rows, for a single pass in either float type.
-    pub fn unpacked(&self) -> Self {
-        Self::sharing(self.table.clone(), self.scaler.clone())
-    }
-
     pub fn scaler(&self) -> &Scaler {
         &self.scaler
     }

@@ -2,7 +2,7 @@
 
 use super::distances::Distances;
 use super::mixture::Densities;
-use super::shares::Sharing;
+use super::shares::{Sharing, Tables};
 use super::{Assignment, Collaboration, Model, Moments, Tails, Typicality};
 use crate::data::{Scratch, Tile};
 use crate::error::Result;
@@ -18,6 +18,8 @@ pub(super) struct MomentWeights<F> {
     /// Room for the views' mixed distances and unmixed weights, or for a mixture's census.
     spare: Scratch<F>,
     densities: Option<Densities<F>>,
+    /// Made for the first tile that needs them.
+    tables: Option<Tables>,
 }
 
 /// What a step of rows adds to [`Moments::confidence`] and [`Moments::penalty`].
@@ -42,6 +44,7 @@ impl<F: Real> MomentWeights<F> {
             per_panel,
             spare,
             densities: Densities::of(model),
+            tables: None,
         })
     }
 
@@ -53,6 +56,10 @@ impl<F: Real> MomentWeights<F> {
         moments: &mut Moments,
     ) {
         let (m, spare) = (assignment.m(), &mut self.spare[..]);
+        let tables = &*self.tables.get_or_insert_with(|| match assignment {
+            Assignment::Crisp | Assignment::Mixture { .. } => Tables::new::<F>(2.0, level),
+            _ => Tables::new::<F>(m, level),
+        });
         // Each rule is compiled into its own loop over the tile.
         macro_rules! for_each_step {
             (|$rows:ident, $distances:ident, $weight:ident, $out:ident $(, $index:ident)?| $rule:expr) => {
@@ -64,7 +71,7 @@ impl<F: Real> MomentWeights<F> {
                         let $distances = distances.panel(index);
                         $(let $index = index;)?
                         for step in 0..steps(simd) {
-                            let $rows = Sharing::new(simd, step, m);
+                            let $rows = Sharing::new(simd, step, m).with_tables(tables);
                             let mut $weight = $rows.load(weights);
                             if let Some(presence) = distances.presence(index) {
                                 $weight = zero.lt($rows.load(presence)).keep($weight);

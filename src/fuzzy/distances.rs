@@ -112,7 +112,10 @@ impl<F: Real> Distances<F> {
     /// Zero for each row without any value, if there can be such rows.
     #[inline(always)]
     pub fn presence(&self, index: usize) -> Option<&Line<F>> {
-        self.presence.get(index).or(self.missing(index).map(|missing| missing.coverage))
+        match self.presence.get(index) {
+            None if self.has_missing => Some(&self.coverage[index]),
+            presence => presence,
+        }
     }
 }
 

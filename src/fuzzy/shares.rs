@@ -4,17 +4,34 @@
 //! `u_i^m = s_i r_i S^-m`. Ratios are at most 1, so nothing overflows as `m` nears 1.
 
 use super::{Collaboration, Typicality};
-use crate::simd::{Lanes, Line, Power, Real, Simd};
+use crate::simd::{Lanes, Level, Line, Power, PowerTable, Real, Simd};
 
 /// One step of a panel's rows, to be shared with the fuzzifier `m`.
 #[derive(Clone, Copy)]
-pub(crate) struct Sharing<S> {
+pub(crate) struct Sharing<'a, S> {
     pub simd: S,
     pub step: usize,
     share: Power,
     rest: Power,
+    tables: &'a Tables,
     /// The squared distance to the noise cluster.
     noise: Option<f64>,
+}
+
+/// A faster form of [`Sharing`]'s two powers, where there is one. It repays its making over a pass.
+pub(super) struct Tables([Option<Box<PowerTable>>; 2]);
+
+impl Tables {
+    const NONE: &Self = &Self([None, None]);
+
+    pub fn new<F: Real>(m: f64, level: Level) -> Self {
+        Self(powers(m).map(|power| PowerTable::new::<F>(power, level).map(Box::new)))
+    }
+}
+
+#[inline(always)]
+fn powers(m: f64) -> [Power; 2] {
+    [Power((m - 1.0).recip()), Power(m - 1.0)]
 }
 
 /// What sharing finds beside the clusters' parts.
@@ -25,10 +42,16 @@ pub(crate) struct Shared<S: Simd, F: Real> {
     pub noise: Lanes<S, F>,
 }
 
-impl<S: Simd> Sharing<S> {
+impl<'a, S: Simd> Sharing<'a, S> {
     #[inline(always)]
     pub fn new(simd: S, step: usize, m: f64) -> Self {
-        Self { simd, step, share: Power((m - 1.0).recip()), rest: Power(m - 1.0), noise: None }
+        let [share, rest] = powers(m);
+        Self { simd, step, share, rest, tables: Tables::NONE, noise: None }
+    }
+
+    #[inline(always)]
+    pub(super) fn with_tables(self, tables: &'a Tables) -> Self {
+        Self { tables, ..self }
     }
 
     #[inline(always)]
@@ -58,8 +81,10 @@ impl<S: Simd> Sharing<S> {
         // Distances at or below zero share the row equally, and the others get none of it.
         let nearest = nearest.max(zero);
         let (mut total, mut noise) = (zero, zero);
-        let Power(exponent) = self.share;
-        if exponent > 1.0 && exponent != 2.0 && self.noise.is_none() {
+        let (Power(exponent), Tables([shares, rests])) = (self.share, self.tables);
+        if let (Some(table), Some(_), None) = (shares, weight, self.noise) {
+            total = self.share_by_table(table, distances, nearest, out);
+        } else if exponent > 1.0 && exponent != 2.0 && self.noise.is_none() {
             total = self.share_steeply(distances, nearest, weight.is_some(), out);
         } else {
             for i in 0..distances.len() + usize::from(self.noise.is_some()) {
@@ -76,14 +101,43 @@ impl<S: Simd> Sharing<S> {
             }
         }
         let top = one / total;
-        let factor = match weight {
-            Some(weight) => weight * top * self.rest.of(top),
-            None => top,
+        let factor = match (weight, rests) {
+            (Some(weight), Some(table)) => weight * top * table.of(top),
+            (Some(weight), _) => weight * top * self.rest.of(top),
+            (None, _) => top,
         };
         for line in out {
             (self.load(line) * factor).store(line, self.step);
         }
         Shared { top, noise: noise * factor }
+    }
+
+    /// Writes `s r`, and returns `S`. Each division is begun a cluster ahead, so that nothing waits
+    /// for it.
+    #[inline(always)]
+    fn share_by_table<F: Real>(
+        self,
+        table: &PowerTable,
+        distances: &[Line<F>],
+        nearest: Lanes<S, F>,
+        out: &mut [Line<F>],
+    ) -> Lanes<S, F> {
+        macro_rules! ratio {
+            ($line:expr) => {
+                self.load($line).le(nearest).select(nearest.like(1.0), nearest / self.load($line))
+            };
+        }
+        let (mut total, mut next) = (nearest.like(0.0), ratio!(&distances[0]));
+        for (i, line) in out.iter_mut().enumerate().take(distances.len()) {
+            let ratio = next;
+            if let Some(distance) = distances.get(i + 1) {
+                next = ratio!(distance);
+            }
+            let share = table.of(ratio);
+            total += share;
+            (share * ratio).store(line, self.step);
+        }
+        total
     }
 
     /// Writes `s`, or if `raised`, `s r`, and returns `S`; for `m` below 2. The power taken is `s

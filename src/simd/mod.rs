@@ -9,6 +9,7 @@ mod ahead;
 pub mod cells;
 mod lanes;
 mod power;
+mod power_table;
 mod real;
 pub mod sweep;
 mod transpose;
@@ -17,6 +18,7 @@ pub use ahead::Ahead;
 pub use fearless_simd::{Level, Simd};
 pub use lanes::{Lanes, Mask, Vector};
 pub use power::Power;
+pub use power_table::PowerTable;
 pub use real::{Line, PerFloat, Real, power_of_two_below};
 pub use transpose::{panel_to_rows, rows_to_panel, sum_each};
 

@@ -41,15 +41,16 @@ def run(
             fit, labels, tables = fit_lazily(table, weights, request, call, n_threads)
         else:
             fit, labels, tables = _fit_in_memory(table, weights, request, call)
+    params = fit.parameters
+    for name in "init", "viewpoints":
+        if isinstance(params.get(name), np.ndarray):
+            params[name] = layout.from_core(params[name])
     state = State(
         labels=labels,
         memberships=tables[0],
         history=fit.history,
         converged=fit.converged,
-        params={
-            name: layout.from_core(x) if isinstance(x, np.ndarray) else x
-            for name, x in fit.parameters.items()
-        },
+        params=params,
         predictor=fit.predictor,
         layout=layout,
         centers=layout.from_core(fit.centers),
@@ -60,7 +61,7 @@ def run(
         view_weights=np.array(fit.view_weights),
         view_memberships=tuple(tables[1:]),
     )
-    return as_result(state), _warnings(fit, table)
+    return as_result(state), _warnings(fit, params, table)
 
 
 def _fit_in_memory(
@@ -74,8 +75,8 @@ def _fit_in_memory(
     return fit, *write(fit.predictor, table, call, fitted=True, labels=True, tables=tables)[:2]
 
 
-def _warnings(fit: _core.Fit, table: Table) -> list[Warning]:
-    found, params = clipping_warnings(fit.clipped, table), fit.parameters
+def _warnings(fit: _core.Fit, params: dict[str, Any], table: Table) -> list[Warning]:
+    found = clipping_warnings(fit.clipped, table)
     for view in table.views:
         if view.left_out:
             message = f"left out of {view.argument}: {listed(view.left_out)}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from itertools import accumulate, pairwise
+from operator import attrgetter
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,6 +13,8 @@ from vsfcm._input.names import Names
 from vsfcm._input.schema import Feature, Field
 from vsfcm._input.table import Table, as_new_views, as_views, in_view_order
 from vsfcm._input.view import Header, as_new_rows
+
+_SCHEMA = attrgetter("schema")
 
 
 class Layout(NamedTuple):
@@ -52,7 +55,7 @@ class Layout(NamedTuple):
         return table if order is None else table[:, np.argsort(order)]
 
     def _core_order(self) -> NDArray[np.intp] | None:
-        if not any([header.schema for header in self.headers]):
+        if not any(map(_SCHEMA, self.headers)):
             return None
         views = zip(self.headers, self.widths, accumulate((0, *self.widths)), strict=False)
         return np.concatenate(

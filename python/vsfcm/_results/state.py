@@ -16,10 +16,12 @@ class Frozen:
 
     def __post_init__(self) -> None:
         for value in vars(self).values():
-            items = value.values() if type(value) is dict else value if type(value) is tuple else ()
-            for array in (value, *items):
-                if isinstance(array, np.ndarray):
-                    array.setflags(write=False)
+            if isinstance(value, np.ndarray):
+                value.setflags(False)
+            elif type(value) in (dict, tuple):
+                for item in value.values() if type(value) is dict else value:
+                    if type(item) is np.ndarray:
+                        item.setflags(False)
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
         vars(self).update(fields)

@@ -1,6 +1,6 @@
 //! Turns a [`Predictor`] into named arrays and back, for pickles and saved files.
 //!
-//! The names are a published format (`docs/saving.md`): they stay when the structs change.
+//! The names are a published format (`docs/file-format.md`): they stay when the structs change.
 
 mod read;
 mod write;

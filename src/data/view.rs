@@ -7,7 +7,8 @@ use bytemuck::Pod;
 use half::f16;
 use ndarray::{ArrayView1, ArrayView2, Axis};
 
-use super::Encoded;
+use super::{Encoded, Scratch};
+use crate::error::Result;
 use crate::simd::{Level, Line, Real, rows_to_panel, with_simd};
 
 /// Rows that lie apart are copied together first, if they have this many cells.
@@ -129,6 +130,18 @@ impl<'a> View<'a> {
         for (lane, row) in rows.into_iter().enumerate() {
             self.read(row, |column, value| lines[column][lane] = value * factor);
         }
+    }
+
+    /// All rows as they are, panel by panel, padded with zeros.
+    pub fn panels<F: Real>(&self, level: Level) -> Result<Scratch<F>> {
+        let ((count, width), mut staging) = (self.dim(), Vec::new());
+        let mut lines = Scratch::new(count.div_ceil(F::ROWS) * width)?;
+        for (index, panel) in lines.chunks_mut(width.max(1)).enumerate() {
+            let rows = index * F::ROWS..count.min((index + 1) * F::ROWS);
+            self.gather(level, rows.clone(), &mut staging, panel);
+            panel.iter_mut().for_each(|line| line[rows.len()..].fill(F::of(0.0)));
+        }
+        Ok(lines)
     }
 
     /// Copies at most a line's worth of `rows` into `lines`. Lanes beyond them may hold anything.

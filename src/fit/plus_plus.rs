@@ -21,13 +21,8 @@ pub struct PlusPlus<'a, F> {
 
 impl<'a, F: Real> PlusPlus<'a, F> {
     pub fn new(sample: &'a Sample, runtime: &'a Runtime) -> Result<Self> {
-        let ((count, width), mut staging) = (sample.rows.dim(), Vec::new());
-        let mut lines = Scratch::zeros(count.div_ceil(F::ROWS) * width)?;
-        for (index, panel) in lines.chunks_mut(width.max(1)).enumerate() {
-            let rows = index * F::ROWS..count.min((index + 1) * F::ROWS);
-            View::from(sample.rows.view()).gather(runtime.level, rows.clone(), &mut staging, panel);
-            panel.iter_mut().for_each(|line| line[rows.len()..].fill(F::of(0.0)));
-        }
+        let count = sample.weights.len();
+        let lines = View::from(sample.rows.view()).panels(runtime.level)?;
         let heaviest = sample.weights.iter().copied().fold(0.0, f64::max);
         let mut weights = Line::zeros(count.div_ceil(F::ROWS));
         for (to, weight) in

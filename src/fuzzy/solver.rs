@@ -135,13 +135,22 @@ impl Problem<'_> {
         self.iterate(self.begin(method, centers, m)?)
     }
 
-    pub fn iterate(&self, Estimate { mut model, mut method }: Estimate) -> Result<Solution> {
+    pub fn iterate(&self, estimate: Estimate) -> Result<Solution> {
+        self.iterate_by(estimate, &|model| self.source.moments(model, self.runtime))
+    }
+
+    /// With a `pass` that gives the source's moments in a faster way.
+    pub fn iterate_by(
+        &self,
+        Estimate { mut model, mut method }: Estimate,
+        pass: &dyn Fn(&Model) -> Result<Moments>,
+    ) -> Result<Solution> {
         let (space, runtime) = (self.space, self.runtime);
         let (mut history, mut converged) = (Vec::new(), false);
         if self.tolerance != Tolerance::SamplingError {
             self.source.expect_passes(runtime)?;
         }
-        let mut moments = self.source.moments(&model, runtime)?;
+        let mut moments = pass(&model)?;
         while !converged && history.len() < self.max_iter {
             runtime.report(self.stage, history.len(), self.max_iter);
             let mut centers = method.centers(&model, &moments);
@@ -165,7 +174,7 @@ impl Problem<'_> {
             if history.len() == FEW_STEPS {
                 self.source.expect_passes(runtime)?;
             }
-            let next_moments = self.source.moments(&next, runtime)?;
+            let next_moments = pass(&next)?;
             if !method.admits(&next_moments) && method.admits(&moments) {
                 converged = true;
                 break;

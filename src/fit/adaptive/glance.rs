@@ -36,8 +36,9 @@ impl Glance {
         runtime: &Runtime,
     ) -> Result<Self> {
         let core = scaled.within_cores(sample.clone());
+        // Seeding is slow and a repair follows, so it gets half a pilot's rows for each cluster.
         let (k_means, seeded) =
-            (KMeans::new(&core, runtime)?, pilot::rows(core.rows.ncols(), clusters));
+            (KMeans::new(&core, runtime)?, pilot::rows(core.rows.ncols(), clusters / 2));
         let thinned = (core.weights.len() > 2 * seeded).then(|| core.thinned(seeded, rng));
         let seeds =
             seeding::plus_plus::<f32>(thinned.as_ref().unwrap_or(&core), clusters, rng, runtime)?;

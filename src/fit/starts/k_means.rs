@@ -8,7 +8,9 @@ use crate::data::{Rows, Sample, Space};
 use crate::error::Result;
 use crate::fit::plus_plus::PlusPlus;
 use crate::fit::sampled::{labels, packed_rows};
-use crate::fuzzy::{Estimate, Method, Model, Problem, Solution, Step, Tolerance, Viewpoints};
+use crate::fuzzy::{
+    Estimate, Method, Model, Neighborhoods, Problem, Solution, Source, Step, Tolerance, Viewpoints,
+};
 use crate::methods::adaptive::Adaptive;
 use crate::runtime::Runtime;
 
@@ -17,6 +19,9 @@ const MAX_STEPS: usize = 30;
 /// Steps after a split, and after a merge.
 const REPAIR_STEPS: usize = 6;
 const MAX_REPAIRS: usize = 12;
+/// From this many clusters on, rows are grouped after a few steps, so that passes can skip most.
+const MANY_CLUSTERS: usize = 64;
+const STEPS_BEFORE_GROUPING: usize = 2;
 /// A repair is worth repeating if it saves this share of one cluster's mean cost.
 const MIN_SAVING: f64 = 0.05;
 
@@ -83,17 +88,52 @@ impl<'a> KMeans<'a> {
     }
 
     pub fn from(&self, centers: Array2<f64>) -> Result<Clustering> {
-        self.steps(centers, MAX_STEPS, false)
+        let (centers, groups) = self.grouped(centers, false)?;
+        self.steps(centers, (MAX_STEPS, false), groups.as_ref())
     }
 
-    fn steps(&self, centers: Array2<f64>, max_iter: usize, shrinks: bool) -> Result<Clustering> {
+    /// Moves many `centers` to the middle of their rows, and groups the rows around them.
+    fn grouped(
+        &self,
+        centers: Array2<f64>,
+        shrinks: bool,
+    ) -> Result<(Array2<f64>, Option<Neighborhoods<'a>>)> {
+        if centers.nrows() < MANY_CLUSTERS {
+            return Ok((centers, None));
+        }
+        let Clustering { centers, cost, .. } =
+            self.steps(centers, (STEPS_BEFORE_GROUPING, shrinks), None)?;
+        // No group is narrower than its rows' mean distance, so this spares a hopeless labelling.
+        let (mean, total) = (
+            centers.mean_axis(Axis(0)).expect("a centre"),
+            self.sample.weights.iter().sum::<f64>(),
+        );
+        let between = 2.0 * (&centers - &mean).pow2().sum() / centers.nrows() as f64;
+        if 4.0 * cost / total > between {
+            return Ok((centers, None));
+        }
+        let labels = self.labels(centers.clone())?;
+        let groups = Neighborhoods::new(self.sample, &centers, &labels, self.runtime)?;
+        Ok((centers, groups))
+    }
+
+    fn steps(
+        &self,
+        centers: Array2<f64>,
+        (max_iter, shrinks): (usize, bool),
+        groups: Option<&Neighborhoods>,
+    ) -> Result<Clustering> {
         let Self { rows: source, space, runtime, .. } = self;
         let (viewpoints, tolerance) = (&Viewpoints::None, Tolerance::SamplingError);
         let problem =
             Problem { source, space, viewpoints, max_iter, tolerance, stage: "starting", runtime };
         let method = Box::new(Lloyd { rule: Adaptive::without_floors(space.width()), shrinks });
+        let pass = |model: &Model| match groups {
+            Some(groups) => groups.moments(model, runtime),
+            None => source.moments(model, runtime),
+        };
         let Solution { model, moments, .. } =
-            problem.iterate(Estimate { model: Model::crisp(centers), method })?;
+            problem.iterate_by(Estimate { model: Model::crisp(centers), method }, &pass)?;
         let (costs, masses) = (moments.costs(&model), moments.masses().to_owned());
         Ok(Clustering { centers: model.centers, cost: costs.sum(), costs, masses })
     }
@@ -116,12 +156,14 @@ impl<'a> KMeans<'a> {
     /// (after Fritzke's breathing k-means, 2020). Among many clusters, any draw leaves some groups
     /// with two centres and some with none.
     pub fn repaired(&self, centers: Array2<f64>, rng: &mut Rng) -> Result<Clustering> {
-        let mut best = self.steps(centers, 2 * REPAIR_STEPS, true)?;
+        let (centers, groups) = self.grouped(centers, true)?;
+        let steps = |centers, count| self.steps(centers, (count, true), groups.as_ref());
+        let mut best = steps(centers, 2 * REPAIR_STEPS)?;
         let clusters = best.centers.nrows();
         let mut splits = clusters.div_ceil(4);
         for _ in 0..MAX_REPAIRS {
-            let split = self.steps(split(&best, splits, rng), REPAIR_STEPS, true)?;
-            let next = self.steps(self.merged(split, clusters)?, REPAIR_STEPS, true)?;
+            let split = steps(split(&best, splits, rng), REPAIR_STEPS)?;
+            let next = steps(self.merged(split, clusters)?, REPAIR_STEPS)?;
             if best.cost - next.cost <= MIN_SAVING * best.cost / clusters as f64 {
                 splits /= 8;
             }
@@ -132,7 +174,7 @@ impl<'a> KMeans<'a> {
                 break;
             }
         }
-        self.from(best.centers)
+        self.steps(best.centers, (MAX_STEPS, false), groups.as_ref())
     }
 
     fn merged(

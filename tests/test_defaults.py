@@ -250,3 +250,13 @@ def test_wide_views_do_not_collapse(method):
     assert (
         adjusted_rand_score(y, vsfcm.fit_multiview(np.hsplit(X, 2), 10, method=method).labels) > 0.5
     )
+
+
+@pytest.mark.parametrize("seed", [26, 28])
+def test_two_overlapping_blobs_are_parted_rather_than_a_third_cut(seed):
+    rng = default_rng(seed)
+    y, centers = rng.integers(5, size=200_000), rng.normal(0, 3, (5, 2))
+    X = centers[y] + rng.standard_normal((len(y), 2))
+    nearest = np.linalg.norm(X[:20_000, None] - centers, axis=2).argmin(axis=1)
+    found = vsfcm.fit(X, 5).labels[:20_000]
+    assert adjusted_rand_score(y[:20_000], found) > adjusted_rand_score(y[:20_000], nearest) - 0.02

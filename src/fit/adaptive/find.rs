@@ -23,6 +23,8 @@ pub struct Found<'a> {
     pub model: Model,
     /// The mean top membership to aim at.
     pub confidence: f64,
+    /// Whether its clusters lie so far apart that one step settles it.
+    pub is_clear: bool,
 }
 
 /// `data` is in the search's first scaling. `None` if no start keeps all clusters.
@@ -40,9 +42,8 @@ pub fn find<'a>(
         let glance = search.glance(rng)?;
         if glance.is_clear {
             let found = search.run(Starts::Glanced(glance), rng)?;
-            return Ok(
-                found.map(|Winner { feature_space, best, .. }| sure(feature_space, best.model))
-            );
+            return Ok(found
+                .map(|Winner { feature_space, best, .. }| sure(feature_space, best.model, true)));
         } else if count.is_none() && !is_surveyed {
             return settle(search, glance, rng);
         }
@@ -60,6 +61,12 @@ pub fn find<'a>(
         }
         look => look,
     };
+    let k_means = match (&look, &starts) {
+        (Some(SecondLook { glance, .. }), _) | (_, Starts::Glanced(glance)) => {
+            glance.labels.clone()
+        }
+        _ => unreachable!("a glance at one of the samples"),
+    };
     let Some(mut winner) = search.run(starts, rng)? else { return Ok(None) };
     let (on_pilot, rivals) = (winner.feature_space.clone(), std::mem::take(&mut winner.rivals));
     let (feature_space, best) = match look {
@@ -69,12 +76,12 @@ pub fn find<'a>(
     let evaluator = Evaluator::new(&feature_space, search.runtime)?;
     let model = match search.covariance {
         None if evaluator.shows_nothing(&best)? => evaluator.k_means(best.model, rng)?,
-        None => evaluator.tied_if_enough(evaluator.polish(best, max_iter)?, max_iter)?,
+        None => evaluator.tied_if_enough(evaluator.polish(best, max_iter)?, &k_means, max_iter)?,
         Some(_) => evaluator.polish(best, max_iter)?.model,
     };
     drop(evaluator);
     let confidence = confidence(&on_pilot, &model, &rivals, search)?;
-    Ok(Some(Found { feature_space, model, confidence }))
+    Ok(Some(Found { feature_space, model, confidence, is_clear: false }))
 }
 
 /// From the caller's partitions alone.
@@ -90,24 +97,24 @@ pub fn refine_given<'a>(
     };
     let model = Evaluator::new(&feature_space, search.runtime)?.polish(best, max_iter)?.model;
     let confidence = confidence(&feature_space, &model, &rivals, search)?;
-    Ok(Some(Found { feature_space, model, confidence }))
+    Ok(Some(Found { feature_space, model, confidence, is_clear: false }))
 }
 
 /// Chooses the covariances of k-means's clusters, on a sample with enough rows for BIC to decide.
 fn settle<'a>(search: &Search<'a, '_>, glance: Glance, rng: &mut Rng) -> Result<Option<Found<'a>>> {
-    let labels = glance.labels.clone();
+    let (labels, is_clear) = (glance.labels.clone(), glance.is_clear);
     let Some(Winner { feature_space, best, .. }) = search.run(Starts::Glanced(glance), rng)? else {
         return Ok(None);
     };
     let evaluator = Evaluator::new(&feature_space, search.runtime)?;
     let best = best_or_spherical(&evaluator, vec![best], &labels, search)?;
     drop(evaluator);
-    Ok(best.map(|best| sure(feature_space, best.model)))
+    Ok(best.map(|best| sure(feature_space, best.model, is_clear)))
 }
 
 /// A start without rivals keeps its crisp steps.
-fn sure(feature_space: FeatureSpace, model: Model) -> Found {
-    Found { confidence: feature_space.method.recipe.max_confidence, feature_space, model }
+fn sure(feature_space: FeatureSpace, model: Model, is_clear: bool) -> Found {
+    Found { confidence: feature_space.method.recipe.max_confidence, feature_space, model, is_clear }
 }
 
 fn confidence(

@@ -86,6 +86,7 @@ pub fn fit(
             },
             numbered: settings.clusters,
             confidence: settings.recipe.max_confidence,
+            is_clear: false,
             scaled,
             viewpoints,
         };
@@ -119,8 +120,16 @@ fn finish(
     (settings, builder): (&Settings, &ScalingBuilder),
     runtime: &Runtime,
 ) -> Result<Fitted> {
-    let AdaptiveStart { scaled, space, mut model, method, viewpoints, numbered, confidence } =
-        start;
+    let AdaptiveStart {
+        scaled,
+        space,
+        mut model,
+        method,
+        viewpoints,
+        numbered,
+        confidence,
+        is_clear,
+    } = start;
     let data = Data { source, scaling: &applied, space: &scaled.space, runtime };
     let count = (SOFTENED_CELLS / settings.clusters).max(MIN_SOFTENED_ROWS);
     let (rng, numbers) = (&mut Rng::with_seed(settings.seed), scaled.numbers());
@@ -131,7 +140,7 @@ fn finish(
     // A start that the caller gave may already be at rest on all rows.
     if settings.tolerance == Tolerance::SamplingError && !matches!(settings.init, Init::Given(_)) {
         let problem = Data { space: &space, ..data }.problem(settings, &viewpoints);
-        model = sampler.converge(model, &method, problem, rng)?;
+        model = sampler.converge((model, is_clear), &method, problem, rng)?;
     }
 
     if scaled.categories.is_some() {

@@ -11,6 +11,8 @@ use fastrand::Rng;
 use ndarray::Array2;
 
 const MAX_SOFT_STEPS: usize = 100;
+/// Two partitions that agree on this share of the rows lead to the same end.
+const SAME_CLUSTERS: f64 = 0.95;
 
 impl Evaluator<'_> {
     /// Whether the candidate is surely no better than one cluster. Its shapes and sizes are then
@@ -71,21 +73,45 @@ impl Evaluator<'_> {
     /// Gives all clusters one shape and size, unless their own are likelier than chance would make
     /// them. Where clusters overlap, free sizes and spreads trade off against each other, which
     /// costs EM many steps and moves the boundaries.
-    pub fn tied_if_enough(&self, free: Candidate, max_iter: usize) -> Result<Model> {
-        let FeatureSpace { space, method, codes, .. } = self.feature_space;
-        let (mut tied, (clusters, width)) = (free.model.clone(), free.model.centers.dim());
-        let Some(mixture) = tied.assignment.mixture_mut().filter(|_| codes.is_none()) else {
+    ///
+    /// Crisp steps cannot tell a pair of overlapping clusters from a cut through one. So tied
+    /// clusters also start from `k_means`'s labels, and the likelier end counts.
+    pub fn tied_if_enough(
+        &self,
+        free: Candidate,
+        k_means: &[i64],
+        max_iter: usize,
+    ) -> Result<Model> {
+        let FeatureSpace { space, method, codes, sample, .. } = self.feature_space;
+        let (clusters, width) = free.model.centers.dim();
+        if codes.is_some() || free.model.assignment.mixture().is_none() {
             return Ok(free.model);
+        }
+        let tie = |mut model: Model, is_crisp: bool| {
+            let mixture = model.assignment.mixture_mut().expect("a mixture");
+            (mixture.is_tied, mixture.is_crisp) = (true, is_crisp);
+            self.refine(model, max_iter.min(MAX_SOFT_STEPS))
         };
-        mixture.is_tied = true;
-        let Some(tied) = self.refine(tied, max_iter.min(MAX_SOFT_STEPS))? else {
-            return Ok(free.model);
-        };
+        let is_crisp = free.model.assignment.mixture().is_some_and(|mixture| mixture.is_crisp);
         let own = (self.parameters(&free.model) / clusters - width) * (clusters - 1);
-        let Recipe { min_gain, min_untied_gain, .. } = method.recipe;
+        let Recipe { min_gain, min_untied_gain, min_kept, .. } = method.recipe;
         let chance = (own as f64 / space.count()).min(min_gain);
-        let is_enough = free.log_likelihood - tied.log_likelihood < chance + min_untied_gain;
-        Ok(if is_enough { tied.model } else { free.model })
+        let is_enough =
+            |tied: &Candidate| free.log_likelihood - tied.log_likelihood < chance + min_untied_gain;
+        let mut best = tie(free.model.clone(), is_crisp)?.filter(is_enough);
+        let kept = |model: &Model| -> Result<f64> {
+            Ok(agreement(&self.labels(model)?, k_means, &sample.weights, clusters))
+        };
+        if k_means.len() == sample.weights.len() && kept(&free.model)? < SAME_CLUSTERS {
+            let start = self.model_of(k_means, clusters, Covariance::of(&free.model));
+            if let Some(other) = tie(start, false)?.filter(is_enough)
+                && best.as_ref().is_none_or(|tied| tied.log_likelihood < other.log_likelihood)
+                && kept(&other.model)? >= min_kept
+            {
+                best = Some(other);
+            }
+        }
+        Ok(best.unwrap_or(free).model)
     }
 
     /// About the log-likelihood of the values as they are, without the spread that the floors add.

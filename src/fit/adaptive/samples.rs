@@ -60,7 +60,7 @@ impl Sampler<'_> {
     /// all rows can show that it has converged. `problem` is that of all rows.
     pub fn converge(
         self,
-        mut model: Model,
+        (mut model, is_clear): (Model, bool),
         method: &Adaptive,
         problem: Problem,
         rng: &mut Rng,
@@ -73,7 +73,9 @@ impl Sampler<'_> {
                 count >= MIN_ROWS.max(most / GROWTH.pow(2)).max(100 * model.clusters())
             })
             .collect();
-        counts.retain(|&count| 3 * count <= space.present);
+        // Clear clusters need no steps, so only an ample sample spares them a pass.
+        counts
+            .retain(|&count| 3 * count <= space.present && (!is_clear || count >= ample as usize));
         for count in counts.into_iter().rev() {
             let drawn = self.draw(count, rng)?;
             let mut rows = self.rows(&drawn)?;

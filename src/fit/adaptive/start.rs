@@ -36,6 +36,8 @@ pub struct AdaptiveStart {
     pub numbered: usize,
     /// The mean top membership to aim at.
     pub confidence: f64,
+    /// See [`Found::is_clear`].
+    pub is_clear: bool,
 }
 
 /// Searches the pilot sample. Leaves the source in some scaling.
@@ -100,7 +102,7 @@ pub fn search(
         (_, true) => find(data, &search, settings.max_iter, rng)?,
         (_, false) => refine_given(&search, partitions, settings.max_iter, rng)?,
     };
-    let Some(Found { feature_space, mut model, confidence }) = found else {
+    let Some(Found { feature_space, mut model, confidence, is_clear }) = found else {
         if first.categories.is_some() {
             return as_k_means(source);
         }
@@ -118,6 +120,7 @@ pub fn search(
             viewpoints: viewpoints.clone(),
             numbered,
             confidence,
+            is_clear: false,
         });
     };
     let scaled = feature_space.scaled;
@@ -126,6 +129,7 @@ pub fn search(
     }
     Ok(AdaptiveStart {
         confidence,
+        is_clear,
         scaled: Scaled { scaling: feature_space.scaling(), ..scaled.clone() },
         space: Space {
             weight: scaled.space.weight,
@@ -187,7 +191,16 @@ pub fn search_sparse(
     method.sphere.iter().for_each(|sphere| sphere.project(&mut model.centers));
     viewpoints.pin(&mut model.centers);
     let (space, numbered) = (space.clone(), settings.numbered());
-    Ok(AdaptiveStart { scaled, space, model, method, viewpoints, numbered, confidence })
+    Ok(AdaptiveStart {
+        scaled,
+        space,
+        model,
+        method,
+        viewpoints,
+        numbered,
+        confidence,
+        is_clear: false,
+    })
 }
 
 /// The columns' space, or if the model has components, one in which each is as wide as any column.

@@ -36,12 +36,21 @@ class Sample(NamedTuple):
     labels: NDArray[np.int64]
 
     @classmethod
-    def of(cls, result: Result, table: Table, weights: Weights | None, call: Call) -> Self:
-        """All rows of a short table; of a long one, some of each of the result's clusters."""
+    def of(
+        cls, result: Result, table: Table, weights: Weights | None, call: Call, fitted: bool = False
+    ) -> Self:
+        """All rows of a short table; of a long one, some of each of the result's clusters.
+
+        ``fitted`` says that the result's labels are those of ``table``.
+        """
         size = sample_size(table, clusters := result._state.predictor.clusters)
         if table.is_lazy:
             table, weights = gathered(table, weights, clusters)
-        labels = write(result._state.predictor, table, call, "labels").labels
+        labels = (
+            result.labels
+            if fitted
+            else write(result._state.predictor, table, call, "labels").labels
+        )
         present = np.arange(table.n_rows) if weights is None else np.flatnonzero(weights > 0)
         drawn = present[by_cluster(labels if weights is None else labels[present], size)]
         own, bins = np.ones(len(drawn)) if weights is None else weights[drawn], labels[drawn] + 1

@@ -101,6 +101,8 @@ def examples(sheets: list[Sheet], traits: Traits, placed: Placed, shown: list[in
 
 def _least(values: NDArray[np.float64], among: NDArray[np.bool_], count: int) -> list[int]:
     rows = np.flatnonzero(among)
+    if len(rows) > count:
+        rows = rows[~(values[rows] > np.partition(values[rows], count)[count])]
     return list(rows[np.argsort(values[rows], kind="stable")[:count]].tolist())
 
 

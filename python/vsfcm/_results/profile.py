@@ -16,6 +16,8 @@ from vsfcm._results.state import State
 from vsfcm._results.to_frame import as_library_frame, chosen_library, cluster_names
 
 _BLOCK_CELLS = 1 << 21
+#: From this many rows on, selecting each median is faster than one sort of all columns.
+_LONG_COLUMN = 1000
 #: A normal column's standard deviation, over its mean absolute deviation.
 _SD_PER_DEVIATION = 1.2533
 
@@ -182,7 +184,15 @@ def _medians(columns: Figures) -> Figures:
         return np.full(len(columns), np.nan)
     counts = (~np.isnan(columns)).sum(axis=1, keepdims=True)
     middles = np.hstack([(counts - 1) // 2, counts // 2])
-    return np.asarray((np.take_along_axis(np.sort(columns), middles, axis=1) / 2).sum(axis=1))
+    if columns.shape[1] < _LONG_COLUMN:
+        return np.asarray((np.take_along_axis(np.sort(columns), middles, axis=1) / 2).sum(axis=1))
+    parted = (np.partition(x, high) for x, (_, high) in zip(columns, middles, strict=True))
+    return np.array(
+        [
+            x[: low + 1].max(initial=-np.inf) / 2 + x[high] / 2
+            for x, (low, high) in zip(parted, middles, strict=True)
+        ]
+    )
 
 
 def _shares(

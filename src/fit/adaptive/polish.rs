@@ -13,6 +13,8 @@ use ndarray::Array2;
 const MAX_SOFT_STEPS: usize = 100;
 /// Two partitions that agree on this share of the rows lead to the same end.
 const SAME_CLUSTERS: f64 = 0.95;
+/// Likelier clusters may be less distinct by this much of the score, as soft steps leave them.
+const MAX_BLUR: f64 = 0.25;
 
 impl Evaluator<'_> {
     /// Whether the candidate is surely no better than one cluster. Its shapes and sizes are then
@@ -106,6 +108,7 @@ impl Evaluator<'_> {
             let start = self.model_of(k_means, clusters, Covariance::of(&free.model));
             if let Some(other) = tie(start, false)?.filter(is_enough)
                 && best.as_ref().is_none_or(|tied| tied.log_likelihood < other.log_likelihood)
+                && other.score(&method.recipe) > free.score(&method.recipe) - MAX_BLUR
                 && kept(&other.model)? >= min_kept
             {
                 best = Some(other);

@@ -83,9 +83,14 @@ impl Sampler<'_> {
             rows.pack::<f32>(runtime)?;
             let space = &Space { weight: count as f64, present: count, ..problem.space.clone() };
             let estimate = Estimate { model: model.clone(), method: Box::new(method.clone()) };
-            let solution =
-                Problem { source: &rows, space, max_iter: MAX_STEPS, stage: "starting", ..problem }
-                    .iterate(estimate)?;
+            let solution = Problem {
+                source: &rows,
+                space,
+                max_iter: MAX_STEPS.min(problem.max_iter),
+                stage: "starting",
+                ..problem
+            }
+            .iterate(estimate)?;
             // A small cluster may have no rows in the sample.
             if method.admits(&solution.moments) {
                 model = solution.model;

@@ -1,21 +1,20 @@
 //! Links each row to its nearest neighbours, which shows clusters whatever their shape.
 
-use std::array::from_fn;
-
 use fastrand::Rng;
+use fearless_simd::{f32x16, prelude::*};
 use ndarray::{Array2, Axis, s};
 
 use crate::error::Result;
 use crate::linalg::{eigen, orthonormalize, unit_rows};
 use crate::runtime::{Runtime, chunks};
-use crate::simd::{Lanes, Simd, ones, with_simd};
+use crate::simd::{Lanes, ones, with_simd};
 
 const NEIGHBORS: std::ops::RangeInclusive<usize> = 4..=12;
 /// This share of the mean degree is added to each, so that a few stray rows are not a cluster.
 const REGULARIZATION: f32 = 0.02;
 const MAX_AXES: usize = 58;
 const SPARE_AXES: usize = 6;
-const ROUNDS: usize = 12;
+const ROUNDS: usize = 8;
 /// The degree of each round's Chebyshev filter, which damps the eigenvalues from -1 to 0.5.
 const DEGREE: usize = 8;
 /// Values that are handled side by side, so that loops vectorise.
@@ -95,7 +94,7 @@ impl Graph {
             }
             for step in 0..degree {
                 let factor = if step == 0 { 1.0 } else { 2.0 } / 0.75;
-                with_simd!(runtime.level, _simd => self.recur(factor, &block, &mut before));
+                with_simd!(runtime.level, simd => self.recur(simd, factor, &block, &mut before));
                 std::mem::swap(&mut block, &mut before);
             }
             for (axis, values) in axes.rows_mut().into_iter().enumerate() {
@@ -106,14 +105,13 @@ impl Graph {
 
     /// Turns the term `before` the `latest` into the one after it.
     #[inline(always)]
-    fn recur(&self, factor: f32, latest: &AxisBlock, before: &mut AxisBlock) {
+    fn recur<S: Simd>(&self, simd: S, factor: f32, latest: &AxisBlock, before: &mut AxisBlock) {
         for &row in &self.order {
-            let mut sum = latest[row].map(|x| x / 4.0);
+            let mut sum = f32x16::from_slice(simd, &latest[row]) * 0.25;
             for &(other, weight) in &self.links[row] {
-                let position = &latest[other as usize];
-                sum = from_fn(|k| sum[k] + weight * position[k]);
+                sum = f32x16::from_slice(simd, &latest[other as usize]).mul_add(weight, sum);
             }
-            before[row] = from_fn(|k| factor * sum[k] - before[row][k]);
+            (sum * factor - f32x16::from_slice(simd, &before[row])).store_slice(&mut before[row]);
         }
     }
 }

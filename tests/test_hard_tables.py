@@ -28,6 +28,13 @@ def test_hard_tables_are_clustered_rightly(kind, seed):
 
 
 @sets_cells_aside
+def test_small_far_groups_are_found_however_few_of_their_rows_are_drawn():
+    make, least = KINDS["small_groups_beside_a_huge_one"]
+    for X, y in (make(default_rng(seed)) for seed in range(40)):
+        assert adjusted_rand_score(y, vsfcm.fit(X, 3).labels) >= least
+
+
+@sets_cells_aside
 def test_cutting_a_flat_cluster_seldom_costs_a_real_group_its_own():
     tables = (KINDS["a_real_group_at_a_round_number"][0](default_rng(seed)) for seed in range(12))
     assert sum(adjusted_rand_score(y, vsfcm.fit(X, 3).labels) > 0.95 for X, y in tables) >= 10

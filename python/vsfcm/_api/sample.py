@@ -20,7 +20,7 @@ _ROWS = (3000, 20_000)
 _ROWS_PER_CLUSTER = 50
 #: However small a cluster is, a sample has this many of its rows.
 _MIN_PER_CLUSTER = 30
-_GATHERED_CELLS = 2**21
+_GATHERED_CELLS = 2**20
 
 Weights = NDArray[np.float64]
 #: The rows' weights, the number of clusters, and the keywords.

@@ -26,7 +26,7 @@ from vsfcm._results.display import render
 from vsfcm._results.result import Result
 
 #: The silhouette compares all pairs of this many rows; the wider they are, the fewer.
-_SILHOUETTE_ROWS = (500, 3000)
+_SILHOUETTE_ROWS = (500, 1500)
 _SILHOUETTE_CELLS = 2**28
 #: The likelihood alone goes on splitting clusters that are not ellipsoids.
 _CONFIDENCE_WEIGHT = 0.3

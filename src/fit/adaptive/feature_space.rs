@@ -90,7 +90,12 @@ impl<'a> FeatureSpace<'a> {
     }
 
     pub fn far_rows(&self) -> Vec<bool> {
-        let limits = (&self.space.variances + &self.method.floors) * (FAR * FAR);
+        self.rows_beyond(FAR)
+    }
+
+    /// Whether each row lies so many `deviations` out in some feature.
+    pub fn rows_beyond(&self, deviations: f64) -> Vec<bool> {
+        let limits = (&self.space.variances + &self.method.floors) * deviations.powi(2);
         let is_far =
             |row: ArrayView1<f64>| row.iter().zip(&limits).any(|(x, limit)| x * x > *limit);
         self.sample.rows.rows().into_iter().map(is_far).collect()

@@ -19,6 +19,9 @@ use crate::methods::refuse_too_wide;
 use crate::runtime::Runtime;
 
 const MAX_STEPS: usize = 50;
+/// This many rows are surveyed for lying so many deviations out in some feature.
+const MAX_REMOTE: usize = 30;
+const REMOTE: f64 = 6.0;
 /// Correlations that cancel between the clusters gain no more nats than this for each feature.
 const MAX_TILT_GAIN: f64 = 0.5;
 /// Components are found on at most about this many rows.
@@ -218,9 +221,13 @@ impl<'a> Search<'a, '_> {
     fn proposals(&self, spaces: &[FeatureSpace], rng: &mut Rng) -> Result<Vec<Partition>> {
         let Self { sample, clusters, runtime, .. } = *self;
         let (scaled, count) = (spaces[0].scaled, sample.weights.len());
-        let Some(positions) = subsample_indices((self.drawn, count), clusters, rng) else {
+        let Some(mut positions) = subsample_indices((self.drawn, count), clusters, rng) else {
             return Ok(Vec::new());
         };
+        // The few rows that a small far group has in the pilot must not be left to chance.
+        let is_remote = spaces[0].rows_beyond(REMOTE);
+        let remote = (0..self.drawn).filter(|&j| is_remote[j] && !positions.contains(&j));
+        positions.extend(remote.take(MAX_REMOTE).collect::<Vec<_>>());
         let mut columns = sample.select(&positions);
         let indicators = scaled.categories.as_ref().map(|x| x.indicators(columns.rows.view()));
         scaled.split(&mut columns);

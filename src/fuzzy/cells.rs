@@ -48,6 +48,27 @@ pub(super) fn accumulate<F: Real>(
     }
 }
 
+/// As [`accumulate`] of the cells' own values, for a few features: a row's clusters are added at once.
+pub(super) fn tally<F: Real>(
+    level: Level,
+    cells: &Cells<F>,
+    (weights, stride): (&[Line<F>], usize),
+    sums: &mut Array2<f64>,
+) {
+    let (clusters, features) = sums.dim();
+    let mut lookup = Lookup::zeros(features, clusters);
+    let (mut panel, padded) = (lookup.buffer().repeat(F::ROWS), lookup.buffer().len());
+    with_simd!(level, _simd => for first in (0..cells.rows()).step_by(F::ROWS) {
+        for (i, line) in weights[first / F::ROWS * stride..][..clusters].iter().enumerate() {
+            panel[i..].iter_mut().step_by(padded).zip(line.iter()).for_each(|(to, x)| *to = *x);
+        }
+        for (row, weights) in (first..cells.rows()).zip(panel.chunks_exact(padded)) {
+            lookup.add_outer(cells.row(row), weights);
+        }
+    });
+    sums.zip_mut_with(&lookup.transposed(features), |sum, &part| *sum += part.into());
+}
+
 /// With `z` the baselines and `s` a row's cells, `sum w (z + s - v)^2` is the distance of a row of
 /// zeros, plus `2 w (z - v) s + w s^2` for each cell.
 pub(super) struct SparseMetric<F> {

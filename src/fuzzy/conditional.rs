@@ -8,7 +8,7 @@
 use std::ops::Range;
 
 use crate::data::Tile;
-use crate::simd::{Line, Real};
+use crate::simd::{Lanes, Level, Line, Real, ones, steps, with_simd};
 
 /// The rows of a tile that have missing values among its leading features.
 #[derive(Default)]
@@ -21,17 +21,24 @@ pub(super) struct Patterns {
 }
 
 impl Patterns {
-    pub fn find<F: Real>(&mut self, tile: &Tile<F>, leading: usize) {
+    pub fn find<F: Real>(&mut self, level: Level, tile: &Tile<F>, leading: usize) {
         let Self { panels, rows, features } = self;
         (_, _, _) = (panels.clear(), rows.clear(), features.clear());
         for index in 0..tile.panels() {
             let (panel, first_row) = (tile.panel(index), rows.len());
-            for lane in 0..F::ROWS {
+            let mut lanes = 0;
+            with_simd!(level, simd => for line in &panel[..leading] {
+                for step in 0..steps(simd) {
+                    let missing = Lanes::load(simd, line, step).is_nan().bits();
+                    lanes |= missing << (step * F::ROWS / steps(simd));
+                }
+            });
+            for lane in ones(lanes) {
                 let first = features.len();
                 let lines = panel[..leading].iter().enumerate();
                 features
                     .extend(lines.filter(|(_, line)| line[lane].into().is_nan()).map(|(k, _)| k));
-                rows.extend((first < features.len()).then_some((lane, first..features.len())));
+                rows.push((lane, first..features.len()));
             }
             panels.push(first_row..rows.len());
         }

@@ -329,7 +329,7 @@ fn whiten<F: Real>(
         ..
     } = distances;
     if *has_missing {
-        patterns.find(tile, whitening.width);
+        patterns.find(level, tile, whitening.width);
     }
     with_simd!(level, simd => for index in 0..tile.panels() {
         for (i, position) in (index * *per_panel..(index + 1) * *per_panel).enumerate() {

@@ -71,7 +71,7 @@ impl<'a, F: Real> Weigher<'a, F> {
         weights.tally(level, tile.panels(), distances, moments);
         if let Some(levels) = tile.levels.filter(|_| !moments.tallies.is_empty()) {
             let shares = (&weights.shares[..], weights.per_panel);
-            cells::accumulate((levels, &(0..usize::MAX)), shares, |_, x| x, &mut moments.tallies);
+            cells::tally(level, levels, shares, &mut moments.tallies);
         }
     }
 

@@ -96,7 +96,9 @@ impl<F: Real> Lookup<F> {
         for (&k, &x) in features.iter().zip(values) {
             let sums = self.row_mut(k as usize).as_chunks_mut::<BLOCK>().0;
             for (sums, block) in sums.iter_mut().zip(row.as_chunks::<BLOCK>().0) {
-                *sums = std::array::from_fn(|i| sums[i] + x * block[i]);
+                let mut own = *sums;
+                own.iter_mut().zip(block).for_each(|(sum, &entry)| *sum += x * entry);
+                *sums = own;
             }
         }
     }

@@ -21,6 +21,7 @@ _ROWS_PER_CLUSTER = 50
 #: However small a cluster is, a sample has this many of its rows.
 _MIN_PER_CLUSTER = 30
 _GATHERED_CELLS = 2**20
+_CHECKED_ROWS = 20_000
 
 Weights = NDArray[np.float64]
 #: The rows' weights, the number of clusters, and the keywords.
@@ -36,28 +37,20 @@ class Sample(NamedTuple):
     labels: NDArray[np.int64]
 
     @classmethod
-    def of(
-        cls, result: Result, table: Table, weights: Weights | None, call: Call, fitted: bool = False
-    ) -> Self:
-        """All rows of a short table; of a long one, some of each of the result's clusters.
-
-        ``fitted`` says that the result's labels are those of ``table``.
-        """
+    def of(cls, result: Result, table: Table, weights: Weights | None, call: Call) -> Self:
+        """All rows of a short table; of a long one, some of each of the result's clusters."""
         size = sample_size(table, clusters := result._state.predictor.clusters)
         if table.is_lazy:
             table, weights = gathered(table, weights, clusters)
-        labels = (
-            result.labels
-            if fitted
-            else write(result._state.predictor, table, call, "labels").labels
-        )
+        labels = _labels(result, table, call)
         present = np.arange(table.n_rows) if weights is None else np.flatnonzero(weights > 0)
         drawn = present[by_cluster(labels if weights is None else labels[present], size)]
         own, bins = np.ones(len(drawn)) if weights is None else weights[drawn], labels[drawn] + 1
         if len(drawn) < len(present):
             own *= np.bincount(labels + 1, weights)[bins] / np.bincount(bins, own)[bins]
             own /= own.mean()
-        return cls(table.take(drawn), own, labels[drawn])
+        part = table.take(drawn)
+        return cls(part, own, write(result._state.predictor, part, call, "labels").labels)
 
     def refit(self, like: Result, jobs: Sequence[Job], call: Call) -> list[Result | None]:
         """Only their models and ``m`` are their own. ``None`` where the rows cannot be fitted."""
@@ -68,6 +61,21 @@ class Sample(NamedTuple):
             and as_result(replace(state, predictor=found[0], params=state.params | {"m": found[1]}))
             for found in _core.refit(call, self.table.arrays, plain, state.layout.multiview)
         ]
+
+
+def _labels(result: Result, table: Table, call: Call) -> NDArray[np.int64]:
+    """Good enough to draw by: the fit's own, if some rows show that these are the fitted ones."""
+
+    def predicted(rows: Table) -> Any:
+        return write(result._state.predictor, rows, call, "labels").labels
+
+    known, some = result.labels, slice(0, None, table.n_rows // _CHECKED_ROWS + 1)
+    is_alike = isinstance(known, np.ndarray) and len(known) == table.n_rows > _CHECKED_ROWS
+    return (
+        known
+        if is_alike and np.array_equal(predicted(table.take(some)), known[some])
+        else predicted(table)
+    )
 
 
 def sample_size(table: Table, clusters: int) -> int:

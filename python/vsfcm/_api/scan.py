@@ -186,11 +186,10 @@ def _survey(
     rough = keywords | ({"max_iter": 1} if part.n_rows > sample_size(part, c) else {})
     try:
         finest = run(part, c, rough | {"sample_weight": own})[0]
-        return finest, Sample.of(finest, part, own, call, fitted=True)
     except ValueError:
         # Only a fit of all rows can name the right cell, or knows that too few are distinct.
         finest = run(table, c, rough)[0]
-        return finest, Sample.of(finest, part, own, call)
+    return finest, Sample.of(finest, part, own, call)
 
 
 def _fits(

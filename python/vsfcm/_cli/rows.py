@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from vsfcm._cli.messages import InputError
-from vsfcm._cli.source import Source
+from vsfcm._cli.source import Source, may_hold
 from vsfcm._input.text import is_quantity
 
 #: For each reason, positions in the table.
@@ -21,6 +21,7 @@ _TOTAL = (
     r"|median|total .*|.* total)\s*:?\s*$"
 )
 _COMMENT = re.compile(r"#\s|//|\*|```")
+_SPACES = " \t\r\n\u00a0"
 _SAMPLE_ROWS = 50
 #: A row's label, such as "Total", stands in one of so many first columns.
 _LABEL_COLUMNS = 3
@@ -104,6 +105,8 @@ def _blank(columns: list[Any]) -> NDArray[np.intp]:
     """The rows that have nothing in any of the columns."""
     mask = True
     for column in sorted(columns, key=lambda column: column.null_count):
+        if not (column.null_count or may_hold(column, _SPACES)):
+            return np.empty(0, np.intp)
         mask = pc.and_(mask, pc.utf8_is_space(column).fill_null(True))
         if not pc.any(mask).as_py():
             break

@@ -161,6 +161,8 @@ def learn_field(column: Column) -> Field:
 
 def is_empty(column: Column) -> bool:
     if column.is_text:
+        if (first := int(column.values[0])) >= 0 and str(column.texts[first]).strip():
+            return False
         return not any(str(column.texts[int(k)]).strip() for k in np.flatnonzero(column.counts()))
     return bool(np.isnan(column.values[:1]).any() and np.isnan(column.values).all())
 

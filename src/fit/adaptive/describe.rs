@@ -1,6 +1,6 @@
 //! Says where each cluster lies in the scaled columns, and which of them set it apart.
 
-use ndarray::{Array1, Array2, Axis, Zip};
+use ndarray::{Array1, Array2, Axis, Zip, s};
 
 use crate::error::Result;
 use crate::fit::pilot::Data;
@@ -18,8 +18,8 @@ pub fn describe(
     ties: &Array1<f64>,
     is_on_sphere: bool,
 ) -> Result<[Array2<f64>; 2]> {
-    let moments = match (&moments.second, model.geometry.tilted(), data.scaling.features.axes()) {
-        (Some(_), 0, None) => moments,
+    let moments = match (&moments.second, data.scaling.features.axes()) {
+        (Some(_), None) => moments,
         _ => &data.source.column_moments(model, data.runtime)?,
     };
     let centers = match data.scaling.features.axes() {
@@ -29,6 +29,13 @@ pub fn describe(
     };
     let masses = moments.masses().mapv(|mass| mass.max(f64::MIN_POSITIVE)).insert_axis(Axis(1));
     let mut divergences = moments.scatter(&centers, data.space) / masses;
+    // Features with a full covariance have their products summed, rather than their squares.
+    let unmoved = Array1::zeros(model.geometry.tilted());
+    for (i, mut own) in divergences.rows_mut().into_iter().enumerate() {
+        if let Some(covariance) = moments.covariance(i, unmoved.view()) {
+            own.slice_mut(s![..unmoved.len()]).assign(&covariance.diag());
+        }
+    }
     Zip::indexed(&mut divergences).and(&centers).for_each(|(_, k), own, center| {
         let whole = data.space.variances[k].max(1e-300);
         let floor = (ties[k] + MIN_FLOOR) * whole;

@@ -1,0 +1,50 @@
+"""The default converges on samples, so a long table is read a few times whatever it holds."""
+
+import dask
+import dask.array as da
+import numpy as np
+import pytest
+from sklearn.metrics import adjusted_rand_score
+
+import vsfcm
+from families import topics
+
+#: The number of blobs, the deviation of their centres, and c.
+KINDS = {"no clusters": (1, 0, 8), "one too many": (5, 4, 6), "overlapping": (6, 1, 6)}
+
+
+def long_table(kind):
+    rng, (blobs, deviation, c) = np.random.default_rng(0), KINDS[kind]
+    centers = rng.normal(0, deviation, (blobs, 8))
+    return centers[rng.integers(blobs, size=400_000)] + rng.standard_normal((400_000, 8)), c
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_arrays_and_memory_maps_take_few_passes(kind, tmp_path):
+    X, c = long_table(kind)
+    np.save(tmp_path / "rows.npy", X)
+    held, mapped = (vsfcm.fit(x, c) for x in (X, np.load(tmp_path / "rows.npy", mmap_mode="r")))
+    assert held.converged
+    assert held.n_iter <= 4
+    np.testing.assert_array_equal(mapped.labels, held.labels)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_dask_array_is_read_a_few_times(kind):
+    (X, c), reads = long_table(kind), []
+
+    def read(chunk):
+        reads.append(len(chunk))
+        return chunk
+
+    with dask.config.set(scheduler="synchronous"):
+        result = vsfcm.fit(da.from_array(X, (100_000, -1)).map_blocks(read, meta=X[:0]), c)
+    assert sum(reads) <= 10 * len(X)
+    np.testing.assert_allclose(result.centers, vsfcm.fit(X, c).centers, atol=1e-6)
+
+
+def test_sparse_rows_with_a_cluster_too_many_take_few_passes():
+    X, y = topics(np.random.default_rng(0), 100_000, 2000, 80, 4)
+    result = vsfcm.fit(X, 5)
+    assert result.n_iter <= 4
+    assert adjusted_rand_score(y, result.labels) > 0.7

@@ -17,11 +17,11 @@ class Frozen:
     def __post_init__(self) -> None:
         for value in vars(self).values():
             if isinstance(value, np.ndarray):
-                value.setflags(False)
+                value.setflags(write=False)
             elif type(value) in (dict, tuple):
                 for item in value.values() if type(value) is dict else value:
                     if type(item) is np.ndarray:
-                        item.setflags(False)
+                        item.setflags(write=False)
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
         vars(self).update(fields)

@@ -14,6 +14,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from sklearn.datasets import load_wine
 from sklearn.metrics import adjusted_rand_score
 
 import vsfcm
@@ -241,3 +242,12 @@ def test_it_runs_as_a_module_in_a_pipe(run, fit):
     ran = subprocess.run(piped, input=CLEAN.encode(), capture_output=True, check=True)
     assert len(ran.stdout.splitlines()) == 201
     assert b"Read 200 rows" in ran.stderr
+
+
+def test_the_command_speaks_of_the_structure_once(run):
+    load_wine(as_frame=True).data.to_csv("wines.csv", index=False)
+    found = run.json("fit", "wines.csv")
+    assert found["structure"] == "gaps"
+    assert "would come back" in found["verdict"]
+    assert "no clear gap" not in found["verdict"]
+    assert found["verdict"] in " ".join(run("fit", "wines.csv").out.split())

@@ -12,6 +12,7 @@ import pytest
 from matplotlib import pyplot
 from numpy.random import default_rng
 from scipy import sparse
+from sklearn.datasets import load_wine
 
 import vsfcm
 
@@ -145,3 +146,16 @@ def test_the_docstrings_examples_run(name, tmp_path, monkeypatch):
     failed, attempted = doctest.DocTestRunner().run(examples)
     pyplot.close("all")
     assert failed == 0 < attempted
+
+
+def test_a_report_speaks_of_the_structure_once(page):
+    wines = load_wine().data
+    scanned = vsfcm.scan(wines)
+    stable = vsfcm.stability(scanned.best, wines, 2)
+    assert (scanned.structure, stable.structure) == ("gaps", "overlap")
+    assert "These clusters touch" in stable.verdict
+    for n_resamples in 0, 2:
+        text = page(scanned.best, wines, scan=scanned, n_resamples=n_resamples).text
+        assert text.count("has real groups") == 1
+        assert not any(x in text for x in ("no clear gap", "that overlap", "real and stable"))
+    assert "no clear gap" in page(scanned.best, wines, n_resamples=2).text

@@ -13,7 +13,7 @@ from vsfcm._api.earlier import centers_of
 from vsfcm._api.evaluated import Evaluated
 from vsfcm._api.run import run
 from vsfcm._api.sample import Sample, Weights, gathered, overlaps, sample_size
-from vsfcm._api.structure import WORDS, Judged, Structure
+from vsfcm._api.structure import Judged, Structure
 from vsfcm._calls.call import Call
 from vsfcm._calls.outputs import write
 from vsfcm._calls.warnings import emit
@@ -24,6 +24,21 @@ from vsfcm._input.table import INPUT_KEYWORDS, Table, as_table
 from vsfcm._input.types import TableLike
 from vsfcm._results.display import render
 from vsfcm._results.result import Result
+
+_STRUCTURE_WORDS: dict[Structure, str] = {
+    "gaps": (
+        "The data has real groups: rows thin out between some clusters, in at least one of the "
+        "fits that were tried."
+    ),
+    "overlap": (
+        "The scan found no clear gap between clusters, but the data is more lopsided than one "
+        "simple cloud. It holds groups that overlap, or it is one curved cloud."
+    ),
+    "none": (
+        "The scan found no sign of separate groups. The data looks like one cloud, or has too few "
+        "rows to tell, so any clusters may be only slices of it."
+    ),
+}
 
 #: The silhouette compares all pairs of this many rows; the wider they are, the fewer.
 _SILHOUETTE_ROWS = (500, 1500)
@@ -58,9 +73,9 @@ class Scan:
     best : Result
         The fit with the lowest ``score``.
     structure : {"gaps", "overlap", "none"}
-        ``"gaps"`` if the density dips between some clusters. ``"overlap"`` if it does not, but the
-        rows are more lopsided than one cloud can be. Otherwise ``"none"``, and one cluster wins
-        if it was among ``cs``.
+        ``"gaps"`` if the density dips between some clusters of any fit that was tried.
+        ``"overlap"`` if it does not, but the rows are more lopsided than one cloud can be.
+        Otherwise ``"none"``, and one cluster wins if it was among ``cs``.
     criterion : str
         The column of `table` that chose.
     """
@@ -89,6 +104,15 @@ class Scan:
     @property
     def verdict(self) -> str:
         """The finding in plain words."""
+        return f"{self._choice_words} {self._structure_words}".rstrip()
+
+    @property
+    def _structure_words(self) -> str:
+        """Empty if only one cluster was tried, which cannot show a gap."""
+        return "" if self._columns["c"] == (1,) else _STRUCTURE_WORDS[self.structure]
+
+    @property
+    def _choice_words(self) -> str:
         words = f"The best number of clusters is {self.best_c}"
         if others := [str(c) for c in self.close_cs if c != self.best_c]:
             words += f"; about as good: {', '.join(others)}"
@@ -96,7 +120,7 @@ class Scan:
             return f"{words}, the only one that was tried."
         if len(self._columns["c"]) > 1 and self.best_c == self._columns["c"][-1]:
             words += ". That is the most that were tried, so try more"
-        return f"{words}. {WORDS[self.structure]}"
+        return f"{words}."
 
     def _rows(self) -> list[list[str]]:
         cells = [[name, *(f"{x:.4g}" for x in self._columns[name])] for name in _SHOWN]

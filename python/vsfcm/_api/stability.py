@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from vsfcm import _core
 from vsfcm._api.sample import Sample, overlaps
-from vsfcm._api.structure import WORDS, Judged, Structure, with_codes
+from vsfcm._api.structure import Judged, Structure, with_codes
 from vsfcm._calls.call import Call, Progress
 from vsfcm._calls.outputs import write
 from vsfcm._input.arguments import whole_number
@@ -28,6 +28,18 @@ from vsfcm._results.state import Frozen
 _STABLE = 0.75
 _DOUBTFUL = 0.6
 _MAX_LISTED = 8
+#: They speak of this clustering alone, since a scan may find a gap that it misses.
+_STRUCTURE_WORDS: dict[Structure, str] = {
+    "gaps": "Rows thin out between at least some of these clusters.",
+    "overlap": (
+        "These clusters touch, with no clear gap between them, but the data is more lopsided than "
+        "one simple cloud."
+    ),
+    "none": (
+        "These clusters touch, with no clear gap between them, so they may be only slices of a "
+        "larger group."
+    ),
+}
 
 #: A refitted model, and the Jaccard index of each of the result's clusters with each of its own.
 _Refit = tuple[_core.Predictor, NDArray[np.float64]]
@@ -47,7 +59,8 @@ class Stability(Frozen):
         For each cluster, its mean overlap with the most similar cluster of a refit, from 0 to 1.
         From 0.75 on a cluster is stable, and under 0.6 it is not. NaN if it has no rows.
     structure : {"gaps", "overlap", "none"}
-        As in `Scan`. Slices of one long cloud can be stable, and yet are no groups.
+        As in `Scan`, but for this clustering alone. Slices of one long cloud can be stable, and
+        yet are no groups.
     n_resamples : int
         How many refits were made.
     n_rows : int
@@ -91,6 +104,15 @@ class Stability(Frozen):
     @property
     def verdict(self) -> str:
         """The finding in plain words."""
+        return f"{self._grade_words} {self._structure_words}".rstrip()
+
+    @property
+    def _structure_words(self) -> str:
+        """Empty for one cluster, which cannot show a gap."""
+        return "" if len(self.jaccard) == 1 else _STRUCTURE_WORDS[self.structure]
+
+    @property
+    def _grade_words(self) -> str:
         grades = self.grades
         if len(grades) == 1:
             return "There is one cluster, which every sample gives again."
@@ -105,7 +127,7 @@ class Stability(Frozen):
             for grade, ending in endings.items()
             if grade in grades
         ]
-        return " ".join([*sentences, WORDS[self.structure]])
+        return " ".join(sentences)
 
     def _rows(self) -> list[list[str]]:
         pairs = enumerate(zip(self.jaccard, self.grades, strict=True))

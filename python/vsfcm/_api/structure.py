@@ -20,18 +20,6 @@ from vsfcm._results.result import Result, scales_rows
 
 Structure = Literal["gaps", "overlap", "none"]
 
-WORDS: dict[Structure, str] = {
-    "gaps": "The data has real groups: rows thin out between at least some of the clusters.",
-    "overlap": (
-        "No gap parts the clusters, but the data is more lopsided than one simple cloud. "
-        "It holds groups that overlap, or it is one curved cloud."
-    ),
-    "none": (
-        "There is no sign of separate groups. The data looks like one cloud, or has too few rows "
-        "to tell, so any clusters are only slices of it."
-    ),
-}
-
 #: A dip counts if its statistic exceeds this, plus twice the logarithm of the pairs searched. The
 #: direction was fitted too, so each component that `score_partitions` uses adds its share.
 _DIP = 14.0

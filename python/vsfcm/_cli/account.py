@@ -56,14 +56,12 @@ def _column(samples: Samples, name: str, field: Field) -> Account:
 
 def of_scan(scan: Scan) -> Account:
     scores = dict(zip(scan.table["c"].tolist(), scan.table["score"].tolist(), strict=True))
-    found = {"best_c": scan.best_c, "close_cs": scan.close_cs, "structure": scan.structure}
-    return found | {"scores": scores, "verdict": scan.verdict}
+    return {"best_c": scan.best_c, "close_cs": scan.close_cs, "scores": scores}
 
 
 def of_stability(stable: Stability) -> Account:
     jaccard = [None if np.isnan(x) else x for x in stable.jaccard.tolist()]
-    found = {"jaccard": jaccard, "grades": stable.grades, "structure": stable.structure}
-    return found | {"verdict": stable.verdict}
+    return {"jaccard": jaccard, "grades": stable.grades}
 
 
 def of_summary(summary: Summary) -> Account:
@@ -92,11 +90,8 @@ def _lines(account: Account, summary: str) -> Iterator[str]:
         yield f"Skipped {_rows([x['row'] for x in titles])}: {quoted(titles[0]['text'])}."
     for why, numbers in account["set_aside"].items():
         yield f"Set aside {_rows(numbers)}: {why}."
-    verdicts = [account[x]["verdict"] for x in ("scan", "stability") if account.get(x)]
-    # Both end on the same sentences about the structure.
-    sentences = dict.fromkeys(x for text in verdicts for x in text.removesuffix(".").split(". "))
-    if sentences:
-        yield "\n" + fill(". ".join(sentences) + ".", _WIDTH)
+    if verdict := account.get("verdict"):
+        yield "\n" + fill(verdict, _WIDTH)
     yield "\n" + summary
     last = [f"Note: {printable(x, 2000)}." for x in account["notes"]]
     if written := [printable(x, 200) for x in account["written"].values() if x != "-"]:

@@ -15,6 +15,7 @@ import pyarrow as pa
 
 import vsfcm
 from vsfcm._api.stability import TooFewRowsError
+from vsfcm._api.verdict import Verdict
 from vsfcm._cli import account
 from vsfcm._cli.messages import InputError, quoted, say
 from vsfcm._cli.options import fit_keywords
@@ -52,23 +53,16 @@ def fit(options: Namespace) -> None:
         table = as_table(samples.frame(used))
         result, scan = _fitted(table, options.c, keywords | {"sample_weight": weights})
         summarized = beside.submit(result.summary)
-        shared = {"sample_weight": weights, "n_threads": n_threads}
         stable = None
         if not options.no_stability and len(result.centers) > 1:
             _progress("Checking the stability", options)
             with suppress(TooFewRowsError):
-                stable = vsfcm.stability(result, table, **shared)
+                stable = vsfcm.stability(result, table, sample_weight=weights, n_threads=n_threads)
         if options.report:
+            from vsfcm._report import report
+
             title = "Clusters" + f" in {Path(options.file).name}" * (options.file != "-")
-            resamples = stable.n_resamples if stable else 0
-            result.report(
-                samples.frame(),
-                options.report,
-                title=title,
-                scan=scan,
-                n_resamples=resamples,
-                **shared,
-            )
+            report(result, samples.frame(), options.report, title, scan, n_threads, stable=stable)
     if options.save:
         result.save(options.save, rows=False)
     if options.out:
@@ -76,9 +70,12 @@ def fit(options: Namespace) -> None:
         notes += write_rows(samples, result.to_frame(library="pyarrow"), options.out)
     view, summary = table.views[0], summarized.result()
     left_out |= {str(name): f"it {problem}" for name, problem in view.left_out}
+    verdict = Verdict.of(len(result.centers), scan, stable)
     found = account.of_input(samples, _fields(view.header), left_out) | {
         "scan": scan and account.of_scan(scan),
         "stability": stable and account.of_stability(stable),
+        "structure": verdict.structure,
+        "verdict": str(verdict),
         **account.of_summary(summary),
     }
     _tell(found, str(summary), notes, outputs, options)

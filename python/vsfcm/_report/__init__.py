@@ -10,7 +10,7 @@ import numpy as np
 from vsfcm import _core
 from vsfcm._api.scan import Scan
 from vsfcm._api.stability import Stability, TooFewRowsError, stability
-from vsfcm._api.structure import WORDS
+from vsfcm._api.verdict import Verdict
 from vsfcm._input.arguments import whole_number
 from vsfcm._input.sparse import is_sparse
 from vsfcm._input.types import RowsLike, TableLike
@@ -33,12 +33,15 @@ def report(
     X: RowsLike,
     path: str | os.PathLike[str],
     title: str,
-    projection: Any,
     scan: object,
-    n_resamples: int,
-    sample_weight: TableLike | None,
     n_threads: int | None,
+    *,
+    projection: Any = "auto",
+    n_resamples: int = 0,
+    sample_weight: TableLike | None = None,
+    stable: Stability | None = None,
 ) -> None:
+    """``stable`` is for a caller that has checked the stability already."""
     import jinja2
 
     path, layout = os.fspath(path), result._state.layout
@@ -47,7 +50,7 @@ def report(
     n_resamples, clusters = whole_number("n_resamples", n_resamples, 0), len(result._state.centers)
     table, sheets = layout.conform(X), read_sheets(X, layout)
     plane = Plane.of(result, X, table, projection, _MAP_POINTS)
-    placed, stable = Placed.of(result, table, n_threads), None
+    placed = Placed.of(result, table, n_threads)
     if n_resamples and clusters > 1:
         with suppress(TooFewRowsError):
             stable = stability(
@@ -58,7 +61,8 @@ def report(
     # Most medians of sparse counts are 0.
     statistic = "mean" if any(map(is_sparse, table.arrays)) else "median"
     traits = Traits.of(sheets, placed.labels, clusters, statistic, shown)
-    tone, headline, verdict = _verdict(clusters, stable, scan)
+    verdict = Verdict.of(clusters, scan, stable)
+    tone, headline = _headline(clusters, stable, verdict)
     engine = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -66,7 +70,8 @@ def report(
         title=title,
         tone=tone,
         headline=headline,
-        verdict=verdict,
+        reasons=_reasons(clusters, verdict),
+        choice=verdict.choice_words,
         n_rows=table.n_rows,
         n_columns=sum(
             len(h.columns or ()) or d for h, d in zip(layout.headers, layout.widths, strict=True)
@@ -88,22 +93,27 @@ def report(
         file.write(page.encode(errors="replace"))
 
 
-def _verdict(clusters: int, stable: Stability | None, scan: Scan | None) -> tuple[str, str, str]:
-    """A tone, a headline, and the reasons."""
+def _headline(clusters: int, stable: Stability | None, verdict: Verdict) -> tuple[str, str]:
+    """Its tone, and its words."""
     if clusters == 1:
-        is_chosen = scan is not None and len(scan.table["c"]) > 1
-        reason = WORDS[scan.structure] if scan and is_chosen else "No more were asked for."
-        return "plain", "All rows are in one cluster", reason
+        return "plain", "All rows are in one cluster"
+    if verdict.structure == "none":
+        return "poor", f"These {clusters} clusters may not be real groups"
     if stable is None:
-        return "plain", f"{clusters} clusters", "Whether they are real and stable was not checked."
-    count = stable.grades.count("stable")
-    if stable.structure == "none":
-        return "poor", f"These {clusters} clusters may not be real groups", stable.verdict
-    if count < clusters:
-        headline = (
-            f"{count or 'None'} of the {clusters} clusters {'is' if count < 2 else 'are'} stable"
-        )
-        return "fair" if count else "poor", headline, stable.verdict
-    if stable.structure == "overlap":
-        return "fair", f"{clusters} stable clusters that overlap", stable.verdict
-    return "good", f"{clusters} stable clusters", stable.verdict
+        return "plain", f"{clusters} clusters"
+    if (count := stable.grades.count("stable")) < clusters:
+        verb = "is" if count < 2 else "are"
+        headline = f"{count or 'None'} of the {clusters} clusters {verb} stable"
+        return "fair" if count else "poor", headline
+    if verdict.structure == "overlap":
+        return "fair", f"{clusters} stable clusters that overlap"
+    return "good", f"{clusters} stable clusters"
+
+
+def _reasons(clusters: int, verdict: Verdict) -> str:
+    if clusters == 1:
+        return verdict.structure_words or "No more were asked for."
+    if verdict.structure is None:
+        return "Whether they are real and stable was not checked."
+    grades = verdict.grade_words or "Whether they are stable was not checked."
+    return f"{grades} {verdict.structure_words}"

@@ -366,7 +366,8 @@ class Result:
         projection : str, two column names, or array of shape (n, 2), default="auto"
             How the map is drawn, as for `plot.clusters`.
         scan : Scan, default=None
-            The scan that chose the number of clusters, to show beside them.
+            The scan that chose the number of clusters, to show beside them. The page then gives
+            its finding on whether the data has groups, in place of that of `stability`.
         n_resamples : int, default=20
             For `stability`; 0 leaves that check out.
         sample_weight : array of shape (n,), default=None
@@ -383,7 +384,17 @@ class Result:
         """
         from vsfcm._report import report
 
-        report(self, X, path, title, projection, scan, n_resamples, sample_weight, n_threads)
+        report(
+            self,
+            X,
+            path,
+            title,
+            scan,
+            n_threads,
+            projection=projection,
+            n_resamples=n_resamples,
+            sample_weight=sample_weight,
+        )
 
     def save(self, path: str | os.PathLike[str], *, rows: bool = True) -> None:
         """Writes the result to exactly ``path``, as an ``.npz`` archive that `load` reads.

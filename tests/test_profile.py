@@ -61,6 +61,16 @@ def test_times_stay_times():
     assert found["cluster_1"].tolist() == [2, pd.Timestamp("2024-05-01"), pd.Timedelta("5h")]
 
 
+def test_numbers_beside_times_can_be_rounded(people):
+    result = vsfcm.fit(people[["spend"]], 3)
+    found = result.profile(people.assign(day=pd.date_range("2024-01-01", periods=90)))
+    expected = result.profile(people).round(1)
+    for rounded in found.round(1), round(found, 1), found.iloc[::-1].round(1):
+        assert_array_equal(rounded.loc[expected.index].astype(float), expected)
+        assert rounded.loc["day"].tolist() == found.loc["day"].tolist()
+    assert_array_equal(found.T.infer_objects().round(1)["spend"], expected.loc["spend"])
+
+
 @pytest.mark.parametrize("statistic", ["median", "mean"])
 def test_sparse_columns_have_the_profile_of_dense_ones(statistic):
     rng = default_rng(0)

@@ -66,20 +66,21 @@ def profile(
     lines = [line for sheet in sheets for line in describe(sheet, labels, clusters, statistic)]
     sizes = np.r_[np.bincount(labels + 1, minlength=clusters + 1)[1:], len(labels)]
     names = ["size", *(f"size ({statistic})" if x == "size" else x for x in map(Line.name, lines))]
+    headers = [*cluster_names(clusters), "all"]
     table: Any = np.array([sizes, *(line.values for line in lines)], np.float64)
-    if any(line.kind != "number" for line in lines):
-        cells = map(_with_times if library == "pandas" else _as_text, lines)
-        table = np.array(
-            [sizes.tolist() if library == "pandas" else [*map(str, sizes)], *cells], object
-        )
-    columns = dict(zip([*cluster_names(clusters), "all"], table.T.copy(), strict=True))
+    has_times = any(line.kind != "number" for line in lines)
     if library == "pandas":
         import pandas as pd
 
-        return pd.DataFrame(columns, names)
-    return as_library_frame(
-        {"feature": names} | {k: x.tolist() for k, x in columns.items()}, library
-    )
+        from vsfcm._results.mixed_frame import MixedFrame
+
+        if has_times:
+            return MixedFrame([sizes.tolist(), *map(_with_times, lines)], names, headers, object)
+        return pd.DataFrame(table, names, headers)
+    if has_times:
+        table = np.array([[*map(str, sizes)], *map(_as_text, lines)], object)
+    columns = dict(zip(headers, table.T.tolist(), strict=True))
+    return as_library_frame({"feature": names} | columns, library)
 
 
 def describe(

@@ -27,10 +27,15 @@ _MAX_NAME = 40
 _WIDTH = 100
 
 
-def of_input(samples: Samples, fields: Mapping[str, Field], left_out: Mapping[str, str]) -> Account:
-    source = samples.source
+def of_input(
+    samples: Samples, fields: Mapping[str, Field], left_out: Mapping[str, str], as_json: bool
+) -> Account:
+    """Text shows only the first columns, so the others are then merely named."""
+    source, names = samples.source, list(fields)
+    described = names if as_json else names[:_MAX_COLUMNS]
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        columns = list(pool.map(partial(_column, samples), fields, fields.values()))
+        columns = list(pool.map(partial(_column, samples), described, fields.values()))
+    columns += [{"name": name} for name in names[len(described) :]]
     return {
         "rows": len(samples.positions),
         "titles": [{"row": number, "text": text} for number, text in source.titles.items()],

@@ -16,7 +16,14 @@ from vsfcm._cli.cells import CellError, distinct
 from vsfcm._cli.dates import is_compact_date, read_dates
 from vsfcm._cli.messages import InputError, listed, quoted
 from vsfcm._cli.missing import missing_texts
-from vsfcm._cli.numbers import are_bands, assumed_mark, dressed_numbers, plain_numbers, proven_mark
+from vsfcm._cli.numbers import (
+    are_bands,
+    are_plain,
+    assumed_mark,
+    dressed_numbers,
+    plain_numbers,
+    proven_mark,
+)
 from vsfcm._cli.source import Source
 from vsfcm._input.schema import Field
 from vsfcm._input.text import guess_kind
@@ -26,8 +33,6 @@ _RUNS = 10
 _RUN_CELLS = (3, 200)
 _JUDGED_CELLS = 100_000
 _TRUTHS = ("false", "true")
-#: Spares the thousands of columns of a wide table a closer look.
-_DECIMALS = re.compile(r"(-?(0|[1-9]\d{0,6})(\.\d+)?( |$))+")
 _REGION = re.compile("[A-Z]{2,5}")
 
 
@@ -108,7 +113,7 @@ class Typist:
             return {"category": "text", "duration": "number"}.get(field.kind, "date")
         if counts and all(text.lower() in _TRUTHS for text in counts):
             return "truth"
-        if field or _DECIMALS.fullmatch(" ".join(counts)):
+        if field or are_plain(counts):
             return "number"
         if counts and all(map(is_compact_date, counts)):
             return "date"

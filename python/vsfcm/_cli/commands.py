@@ -71,7 +71,7 @@ def fit(options: Namespace) -> None:
     view, summary = table.views[0], summarized.result()
     left_out |= {str(name): f"it {problem}" for name, problem in view.left_out}
     verdict = Verdict.of(len(result.centers), scan, stable)
-    found = account.of_input(samples, _fields(view.header), left_out) | {
+    found = account.of_input(samples, _fields(view.header), left_out, options.json) | {
         "scan": scan and account.of_scan(scan),
         "stability": stable and account.of_stability(stable),
         "structure": verdict.structure,
@@ -115,7 +115,7 @@ def predict(options: Namespace) -> None:
         notes += write_rows(samples, rows, options.out)
     unassigned, *sizes = np.bincount(np.asarray(rows["label"]) + 1, None, len(result.centers) + 1)
     unused = {x: "not in the model" for x in source.table.column_names if x not in fields}
-    found = account.of_input(samples, fields, unused) | {
+    found = account.of_input(samples, fields, unused, options.json) | {
         "clusters": [{"label": label, "size": int(size)} for label, size in enumerate(sizes)],
         "unassigned": int(unassigned),
     }

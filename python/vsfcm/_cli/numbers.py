@@ -1,6 +1,7 @@
 """Reads numbers as people write them: ``1.234,50 €``, ``($12)``, ``5%``, ``70 kg``."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,9 @@ _MINUS = "[-\u2212]"
 _ZERO = rf"^([$€£¥₹][{_SPACES}]*-|-[{_SPACES}]*[$€£¥₹])$"
 _BAND = re.compile(r"[<>≤≥]|\d\+|\d ?[-\u2013] ?\W?\d")
 _MAX_BANDS = 12
+#: Too short to be dates such as 20240131.
+_PLAIN = re.compile(r"(-?(0|[1-9]\d{0,6})(\.\d+)?(\n|$))+")
+#: Its mark may set off decimals or thousands.
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _DIGITS = re.compile(rf"[.,]?\d[\d.,{_GROUPING}]*(?<=\d)")
 
@@ -47,6 +51,11 @@ def _digit_runs(texts: list[str]) -> list[str]:
     return [found[0] for found in map(_DIGITS.search, texts) if found]
 
 
+def are_plain(texts: Iterable[str]) -> bool:
+    """Such as ``-12.5``. One match spares each column of a wide table a closer look."""
+    return bool(_PLAIN.fullmatch("\n".join(texts)))
+
+
 def are_bands(texts: list[str]) -> bool:
     """A survey's few answers, such as ``<18``, ``18-64`` and ``65+``."""
     return len(texts) <= _MAX_BANDS and 2 * sum(bool(_BAND.search(x)) for x in texts) > len(texts)
@@ -54,6 +63,10 @@ def are_bands(texts: list[str]) -> bool:
 
 def proven_mark(texts: list[str]) -> str | None:
     """The decimal mark under which more of the texts are numbers."""
+    if are_plain(texts):
+        return (
+            "." if any("." in x and not _EITHER.fullmatch(x.lstrip("-")) for x in texts) else None
+        )
     runs = [run for run in _digit_runs(texts) if not run.isdigit()]
     points, commas = (sum(bool(_VALID[mark].fullmatch(run)) for run in runs) for mark in ".,")
     return None if points == commas else "." if points > commas else ","

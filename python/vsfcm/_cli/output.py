@@ -22,6 +22,8 @@ from vsfcm._cli.source import PARQUET, WORKBOOKS, may_hold
 from vsfcm._results.saving.archive import replacing
 
 _BATCH_CELLS = 1 << 19
+#: Each column of a batch takes several calls, which must be worth it in a wide table too.
+_MIN_BATCH_ROWS = 500
 #: Memberships are written to four decimals, which are looked up.
 _STEPS = 10_000
 _FORMULA = r"^(\s*[-+=@]|[\t\r])"
@@ -94,7 +96,7 @@ def _write_text(
     """Arrow's own writer would put quotes around every cell, since all of them are text."""
     source, mark = samples.source, (samples.source.separator and samples.decimal) or "."
     shares = pa.array([f"{k / _STEPS:.4f}".replace(".", mark) for k in range(_STEPS + 1)])
-    size = _BATCH_CELLS // (source.table.num_columns + len(added)) + 1
+    size = max(_BATCH_CELLS // (source.table.num_columns + len(added)), _MIN_BATCH_ROWS)
 
     def batch(start: int) -> tuple[Any, int]:
         labels, *memberships = found.slice(start, size).columns
@@ -104,7 +106,8 @@ def _write_text(
 
     def batches() -> Iterator[tuple[Any, int]]:
         if source.header:
-            yield _lines([pa.chunked_array([[x]]) for x in source.header + added], separator, mark)
+            names, formulas = _written(pa.chunked_array([source.header + added]), separator, mark)
+            yield f"{separator.join(names.to_pylist())}\n".encode(), formulas
         starts, ahead = range(0, len(found), size), 4 * pa.cpu_count()
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
             for first in range(0, len(starts), ahead):

@@ -23,6 +23,9 @@ _TOTAL = (
 _COMMENT = re.compile(r"#\s|//|\*|```")
 _SPACES = " \t\r\n\u00a0"
 _SAMPLE_ROWS = 50
+#: Of a wide table fewer rows are looked at: about this many cells, but at least this many rows.
+_SAMPLE_CELLS = 100_000
+_MIN_SAMPLE_ROWS = 10
 #: A row's label, such as "Total", stands in one of so many first columns.
 _LABEL_COLUMNS = 3
 #: A sum of fewer numbers may be chance.
@@ -72,7 +75,8 @@ def _suspects(source: Source, markers: set[str]) -> Iterator[tuple[str, Any]]:
         same = _where(pc.equal(table[k], source.header[k]))
         rows = zip(same, _cells(table, same), strict=True)
         yield "the header again", [k for k, row in rows if row == [*map(str.strip, source.header)]]
-    head = np.setdiff1d(np.arange(min(len(table), _SAMPLE_ROWS)), blank)
+    n_head = np.clip(_SAMPLE_CELLS // table.num_columns, _MIN_SAMPLE_ROWS, _SAMPLE_ROWS)
+    head = np.setdiff1d(np.arange(min(len(table), n_head + len(blank))), blank)[:n_head]
     sample = _cells(table, head)
     columns = [
         [cell for cell in own if cell not in markers] for own in zip(*sample[1:], strict=True)

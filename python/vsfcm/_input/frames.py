@@ -53,9 +53,14 @@ class Frame(NamedTuple):
 
     def block(self) -> tuple[NDArray[Any], bool] | None:
         """Plain numbers as one array, if they come so, and whether it is the frame's memory."""
-        # Arrow's columns lie apart, and are joined faster one after the other than row by row.
-        if isinstance(self.data, list) or self.library == "pyarrow":
+        if isinstance(self.data, list):
             return None
+        if self.library == "pyarrow":
+            columns = self.data.to_native().columns
+            if {str(x.type) for x in columns} not in ({"float"}, {"double"}):
+                return None
+            # Arrow's columns lie apart, and are joined faster one after the other than by rows.
+            return np.stack([x.to_numpy() for x in columns]).T, False
         if self.library == "pandas":
             dtypes = set(self.data.dtypes.tolist())
             if not all(isinstance(x, np.dtype) and x.kind in "biuf" for x in dtypes):

@@ -89,6 +89,13 @@ FORMS = {
     "Excel's line of the separator": "sep=;\n" + as_csv([HEADER, *ROWS], delimiter=";"),
     "groups above the header": as_csv([["who", "", "", "", "what", "", "", ""], HEADER, *ROWS]),
     "units": as_csv([HEADER, UNITS, *ROWS]),
+    "a survey's questions and codes": as_csv(
+        [HEADER, [f"Your {x}?" for x in HEADER], [f'{{"ImportId":"{x}"}}' for x in HEADER], *ROWS]
+    ),
+    "R's row names": as_csv([HEADER, *([k, *row] for k, row in enumerate(ROWS))], delimiter="\t"),
+    "a tab after each row but the header": as_csv(
+        [HEADER, *([*x, ""] for x in ROWS)], delimiter="\t"
+    ),
     "one unit": as_csv([HEADER, [*BLANK[1:], "USD"], *ROWS]),
     "dashes for units": as_csv([HEADER, [*BLANK[3:], "-", "-", "-"], *ROWS]),
     "a total": as_csv([HEADER, *ROWS, total("Total")]),
@@ -109,6 +116,11 @@ DOUBTFUL = {
     "cp1252": (CLEAN.encode("cp1252"), "not text in utf-8", ["--encoding", "cp1252"]),
     "UTF-16": (CLEAN.encode("utf-16"), "not text in utf-8", ["--encoding", "utf-16"]),
     "own gaps": (gaps("tbd"), r"'tbd' in row \d+, which is no", ["--na", "tbd"]),
+    "logarithms of 0": (
+        as_csv([HEADER, *([*x[:AGE], x[AGE] or "-Inf", *x[AGE + 1 :]] for x in ROWS)]),
+        "is -inf",
+        ["--na=-Inf"],
+    ),
     "short rows": (re.sub(",+\n", "\n", CLEAN), r"row \d+ has 7 cells", ["--pad"]),
     "a long row": (CLEAN + "a,b,c,d,e,f,g,h,i\n", "row 202 has 9 cells", ["--exclude", "202"]),
     "a wide title": ("a,1,b,2,c\n" + CLEAN, "row 1 should name the columns", ["--skip", "1"]),
@@ -177,7 +189,7 @@ def test_a_workbook_gives_the_clean_result(run, fitted, clean):
     table = [["Customers"], HEADER, UNITS, *rows, total("Total")]
     found = fitted(workbook(notes=[["Read me"]], data=table), name="in.xlsx")
     assert essence(found) == clean
-    assert found["set_aside"] == {"units": [4], "totals": [205]}
+    assert found["set_aside"] == {"units or labels": [4], "totals": [205]}
     two = workbook(old=table[:20], new=table)
     assert "'old', 'new'; pass one as --sheet" in run.error("fit", run.file(two, "in.xlsx"))
     for sheet in "new", 2:
@@ -298,3 +310,23 @@ def test_percentages_are_fractions_as_in_a_spreadsheet():
 def test_dates_keep_their_values(moment, day, clock):
     texts = pa.array([moment.strftime(day + clock), None])
     assert read_dates(texts, "dmy")[0].to_pylist() == [moment, None]
+
+
+@pytest.mark.parametrize("last", ["4+", "4 or more", "4 (very much)", "4 - Agree", "4=often"])
+def test_a_scale_with_a_labelled_end_is_a_category(last, fitted):
+    answers = ["1", "2", "3", last]
+    (column,) = fitted(as_csv([["answer"], *([x] for x in answers * 10)]), "--sep", ",")["columns"]
+    assert column["values"] == answers
+
+
+def test_a_wide_file_is_described_in_part_and_written_whole(run):
+    rows = [
+        [f"g{k}" for k in range(60)],
+        *([f"{j % 2 + j * k % 7 / 10}" for k in range(60)] for j in range(12)),
+    ]
+    printed = run("fit", run.file(as_csv(rows)), "-c", 2, "--out", "out.csv").out
+    assert "used 60 columns" in printed
+    assert "and 20 more" in printed
+    with open("out.csv") as file:
+        assert [row[:60] for row in csv.reader(file)] == rows
+    assert all("range" in x for x in run.json("fit", "in.csv", "-c", 2)["columns"])

@@ -17,7 +17,7 @@ from vsfcm._cli.dates import is_compact_date, read_dates
 from vsfcm._cli.messages import InputError, listed, quoted
 from vsfcm._cli.missing import missing_texts
 from vsfcm._cli.numbers import (
-    are_bands,
+    are_answers,
     are_plain,
     assumed_mark,
     dressed_numbers,
@@ -118,7 +118,7 @@ class Typist:
         if counts and all(map(is_compact_date, counts)):
             return "date"
         kind = guess_kind(list(counts), np.array(list(counts.values()), np.intp))
-        return "text" if kind == "number" and are_bands(list(counts)) else kind
+        return "text" if kind == "number" and are_answers(list(counts)) else kind
 
     def _typed(self, name: str) -> Typed:
         column, kind = self._columns[name], self._kinds.get(name)

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from vsfcm._cli.header import HEAD_ROWS, Top, find_top
+from vsfcm._cli.header import HEAD_ROWS, Top, find_top, with_row_names
 from vsfcm._cli.messages import InputError
 from vsfcm._cli.source import Source, may_hold, text_table
 
@@ -46,7 +46,10 @@ def read_delimited(options: Namespace) -> Source:
         if "\0" in "".join(head[:1]):
             raise UnicodeError
         separator = options.sep or _separator(head[options.skip or 0 :])
-        top = find_top(list(islice(_rows(lines(), separator), n_head)), options)
+        first_rows = list(islice(_rows(lines(), separator), n_head))
+        top = find_top(first_rows, options)
+        # With commas, a cell more in every row may as well come from a decimal comma.
+        top = top if separator == "," else with_row_names(top, first_rows)
         above = _rows(lines(), separator)
         list(islice(above, top.n_rows))
         table = _regular(stream(), "utf8" if is_utf8 else encoding, separator, above.line_num, top)

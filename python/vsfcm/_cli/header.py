@@ -47,6 +47,18 @@ def find_top(rows: Rows, options: Namespace) -> Top:
     return Top(first, unique_names(first), at + 1, titles)
 
 
+def with_row_names(top: Top, rows: Rows) -> Top:
+    """R writes a name before each row, but no cell above those names. This adds the cell."""
+    below = [row for row in rows[top.n_rows :] if row]
+    if not top.header or {len(row) for row in below} != {len(top.header) + 1}:
+        return top
+    # Rows that merely end in a separator have nothing in their last cell.
+    if len({row[0] for row in below}) < len(below) or not any(row[-1].strip() for row in below):
+        return top
+    header = ["", *top.header]
+    return top._replace(header=header, names=unique_names(header))
+
+
 def _is_comment(rows: Rows, k: int) -> bool:
     """A header may begin with # too, but then it is as long as the row below."""
     is_marked = rows[k][0].startswith("#") and k + 1 < len(rows)

@@ -50,5 +50,9 @@ def reworded(message: object, row_number: Callable[[int], int]) -> str:
     text = re.sub(
         rf"\b({keywords})=(\"([\w-]+)\")?", lambda x: f"{option(x[1])} {x[3] or ''}", text
     )
+    text = text.replace(
+        "replace or drop infinite values",
+        "correct such cells, or read them as missing by their spelling, as in --na=-Inf",
+    )
     text = re.sub(rf"^({keywords})\b", lambda found: option(found[1]), text)
     return re.sub(r"(?<!['\"])\bX\b(?!['\"])", "the table", text)

@@ -20,7 +20,9 @@ _MINUS = "[-\u2212]"
 #: As a spreadsheet's accounting format shows it.
 _ZERO = rf"^([$€£¥₹][{_SPACES}]*-|-[{_SPACES}]*[$€£¥₹])$"
 _BAND = re.compile(r"[<>≤≥]|\d\+|\d ?[-\u2013] ?\W?\d")
-_MAX_BANDS = 12
+#: Such as "5+", "4 or more", "1 (not at all)" and "7 = very much".
+_SCALE_POINT = re.compile(r"\d+(\+| (or|and) .+| ?[-\u2013=:(] ?[^\W\d].*)")
+_MAX_ANSWERS = 12
 #: Too short to be dates such as 20240131.
 _PLAIN = re.compile(r"(-?(0|[1-9]\d{0,6})(\.\d+)?(\n|$))+")
 #: Its mark may set off decimals or thousands.
@@ -56,9 +58,13 @@ def are_plain(texts: Iterable[str]) -> bool:
     return bool(_PLAIN.fullmatch("\n".join(texts)))
 
 
-def are_bands(texts: list[str]) -> bool:
-    """A survey's few answers, such as ``<18``, ``18-64`` and ``65+``."""
-    return len(texts) <= _MAX_BANDS and 2 * sum(bool(_BAND.search(x)) for x in texts) > len(texts)
+def are_answers(texts: list[str]) -> bool:
+    """A survey's few choices: bands such as ``<18`` and ``18-64``, or a scale with some labels."""
+    if len(texts) > _MAX_ANSWERS:
+        return False
+    is_scale = all(x.isdigit() or _SCALE_POINT.fullmatch(x) for x in texts)
+    is_labelled = is_scale and not all(map(str.isdigit, texts))
+    return is_labelled or 2 * sum(bool(_BAND.search(x)) for x in texts) > len(texts)
 
 
 def proven_mark(texts: list[str]) -> str | None:

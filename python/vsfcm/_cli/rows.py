@@ -28,6 +28,8 @@ _SAMPLE_CELLS = 100_000
 _MIN_SAMPLE_ROWS = 10
 #: A row's label, such as "Total", stands in one of so many first columns.
 _LABEL_COLUMNS = 3
+#: Below the header, a survey's export may have the questions, and then their codes.
+_MAX_LABEL_ROWS = 3
 #: A sum of fewer numbers may be chance.
 _MIN_TERMS = 10
 
@@ -78,12 +80,9 @@ def _suspects(source: Source, markers: set[str]) -> Iterator[tuple[str, Any]]:
     n_head = np.clip(_SAMPLE_CELLS // table.num_columns, _MIN_SAMPLE_ROWS, _SAMPLE_ROWS)
     head = np.setdiff1d(np.arange(min(len(table), n_head + len(blank))), blank)[:n_head]
     sample = _cells(table, head)
-    columns = [
-        [cell for cell in own if cell not in markers] for own in zip(*sample[1:], strict=True)
-    ]
+    columns = _values(sample[1:], markers)
     measured = [2 * sum(map(is_quantity, own[:9])) > len(own[:9]) for own in columns]
-    if len(sample) > 1 and _is_units(sample[0], columns, measured, markers):
-        yield "units", head[:1]
+    yield "units or labels", head[: _count_label_rows(sample, measured, markers)]
     if any(measured):
         yield "totals", _totals(table, measured, markers)
     if table.num_columns > 2:
@@ -125,6 +124,20 @@ def _cells(table: Any, rows: NDArray[np.intp]) -> list[list[str]]:
     wanted[rows - rows[0]] = True
     columns = table.slice(rows[0], len(wanted)).filter(wanted).to_pydict().values()
     return [[(cell or "").strip() for cell in row] for row in zip(*columns, strict=True)]
+
+
+def _values(rows: list[list[str]], markers: set[str]) -> list[list[str]]:
+    """Each column's cells that are not missing."""
+    return [[cell for cell in column if cell not in markers] for column in zip(*rows, strict=True)]
+
+
+def _count_label_rows(rows: list[list[str]], measured: list[bool], markers: set[str]) -> int:
+    count, limit = 0, min(_MAX_LABEL_ROWS, len(rows) - 1)
+    while count < limit and _is_units(
+        rows[count], _values(rows[count + 1 :], markers), measured, markers
+    ):
+        count += 1
+    return count
 
 
 def _is_units(

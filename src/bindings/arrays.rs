@@ -8,26 +8,28 @@ use pyo3::prelude::*;
 
 use crate::data::{Codes, Encoded, Indices, Sparse, Storage, Table, Values, View};
 
+pub type Object<'py> = Bound<'py, PyAny>;
+
 macro_rules! borrowed {
     ($($variant:ident $type:ty),*) => {
         enum Borrowed<'py> {
-            Cells(Cells<'py>),
+            Bytes(Bytes<'py>),
             $($variant(PyReadonlyArray2<'py, $type>)),*
         }
 
         impl<'py> Borrowed<'py> {
-            fn new(array: &Bound<'py, PyAny>) -> PyResult<Self> {
+            fn new(array: &Object<'py>) -> PyResult<Self> {
                 $(if let Ok(array) = array.cast::<PyArray2<$type>>()
                     && array.is_aligned()
                 {
                     return Ok(Self::$variant(array.try_readonly()?));
                 })*
-                Cells::new(array.cast()?).map(Self::Cells)
+                Bytes::new(array.cast()?).map(Self::Bytes)
             }
 
             fn view(&self) -> PyResult<View<'_>> {
                 match self {
-                    Self::Cells(cells) => cells.view(),
+                    Self::Bytes(bytes) => bytes.view(),
                     $(Self::$variant(array) => Ok(array.as_array().into())),*
                 }
             }
@@ -39,13 +41,13 @@ borrowed!(
 );
 
 /// The bytes of an array whose numbers Rust cannot borrow as they are.
-struct Cells<'py> {
+struct Bytes<'py> {
     bytes: PyReadonlyArray3<'py, u8>,
     kind: u8,
     swapped: bool,
 }
 
-impl<'py> Cells<'py> {
+impl<'py> Bytes<'py> {
     fn new(array: &Bound<'py, PyUntypedArray>) -> PyResult<Self> {
         let (py, dtype) = (array.py(), array.dtype());
         let bytes = array.get_item((py.Ellipsis(), py.None()))?.call_method1("view", ("u1",))?;
@@ -68,7 +70,7 @@ enum Held<'py> {
 }
 
 impl<'py> Held<'py> {
-    fn new(view: &Bound<'py, PyAny>) -> PyResult<Self> {
+    fn new(view: &Object<'py>) -> PyResult<Self> {
         if view.is_instance_of::<PyUntypedArray>() {
             return Borrowed::new(view).map(Self::Dense);
         }
@@ -129,7 +131,7 @@ pub struct Arrays<'py> {
 
 impl<'py> Arrays<'py> {
     pub fn new(
-        views: &[Bound<'py, PyAny>],
+        views: &[Object<'py>],
         weights: Option<PyReadonlyArray1<'py, f64>>,
     ) -> PyResult<Self> {
         Ok(Self { views: views.iter().map(Held::new).collect::<PyResult<_>>()?, weights })
@@ -140,4 +142,9 @@ impl<'py> Arrays<'py> {
         let views = self.views.iter().map(Held::storage).collect::<PyResult<_>>()?;
         Ok(Table::new(views)?.weighted(weights)?)
     }
+}
+
+/// Runs `work` on a 2-D array of any numeric type.
+pub fn with_view<T>(array: Object, work: impl FnOnce(View) -> PyResult<T>) -> PyResult<T> {
+    work(Arrays::new(&[array], None)?.table()?.views()[0])
 }

@@ -5,8 +5,10 @@ mod blocks;
 mod call;
 mod density;
 mod fit;
+mod maps;
 mod predictor;
 mod segment;
+mod trust;
 mod validity;
 mod values;
 
@@ -32,6 +34,8 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<predictor::Predictor>()?;
     blocks::register(module)?;
     validity::register(module)?;
+    trust::register(module)?;
+    maps::register(module)?;
     density::register(module)?;
     Ok(())
 }

@@ -3,6 +3,7 @@
 mod cells;
 mod codes;
 mod coefficients;
+mod column;
 mod diagnostics;
 mod encoded;
 mod feature_map;
@@ -24,6 +25,7 @@ mod view;
 
 pub use cells::{Baselines, CellSample, Cells};
 pub use codes::Codes;
+pub use column::{Column, Curve, CurveKind};
 pub use diagnostics::Diagnostics;
 pub use encoded::Encoded;
 pub use feature_map::{FeatureMap, Projection};
@@ -33,7 +35,7 @@ pub use reader::{Reader, Tile};
 pub use rows::{MAX_PANELS, Rows, Work};
 pub use sample::{Draw, Sample, spread_rows};
 pub use scaler::Scaler;
-pub use scaling::{Column, Curve, CurveKind, RowScaling, Scaling, ViewScaling};
+pub use scaling::{RowScaling, Scaling, ViewScaling, consecutive};
 pub use scratch::Scratch;
 pub use space::Space;
 pub use sparse::{Indices, Sparse, Values};

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::distances::{Distances, Metric};
+use super::distances::Distances;
+use super::metric::Metric;
 use super::shares::Sharing;
 use super::{Model, pass};
 use crate::data::{Reader, Rows, Sample};

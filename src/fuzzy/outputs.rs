@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::distances::{Distances, Metric};
+use super::distances::Distances;
+use super::metric::Metric;
 use super::panel::Panel;
 use super::{Model, Typicality, pass};
 use crate::data::{Diagnostics, Reader, Rows};

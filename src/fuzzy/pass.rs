@@ -5,7 +5,8 @@ use std::ops::Range;
 use ndarray::{Array1, Array2};
 
 use super::assignment::MomentWeights;
-use super::distances::{Distances, Metric};
+use super::distances::Distances;
+use super::metric::Metric;
 use super::scatter::Scatterer;
 use super::{Geometry, Model, Moments, cells, nearest};
 use crate::data::{Reader, Rows, Scratch, Tile, Work};

@@ -6,7 +6,7 @@ use crate::fit::categories::SampleCodes;
 use crate::fit::sampled::packed_rows;
 use crate::fit::scale::Scaled;
 use crate::fuzzy::Viewpoints;
-use crate::methods::adaptive::{Adaptive, Recipe};
+use crate::methods::adaptive::{Adaptive, Covariance, Recipe};
 use crate::runtime::Runtime;
 use ndarray::{Array1, Array2, ArrayView1};
 use std::f64::consts::TAU;
@@ -87,6 +87,14 @@ impl<'a> FeatureSpace<'a> {
 
     pub fn rows(&self, runtime: &Runtime) -> Result<Rows<'_>> {
         packed_rows(&self.sample, self.codes.as_ref(), self.is_quick, runtime)
+    }
+
+    pub fn suits(&self, covariance: Covariance) -> bool {
+        if covariance == Covariance::Full {
+            self.tilted > 0
+        } else {
+            self.features.axes().is_none()
+        }
     }
 
     pub fn far_rows(&self) -> Vec<bool> {

@@ -9,10 +9,13 @@ use super::search::{Search, Starts, Winner};
 use super::second_look::{SecondLook, best_or_spherical};
 use super::soften;
 use crate::error::Result;
-use crate::fit::pilot::Data;
+use crate::fit::Settings;
+use crate::fit::pilot::{Data, Pilot};
 use crate::fit::sampled::labels;
+use crate::fit::scale::Scaled;
 use crate::fit::starts::{Partition, Rival, can_survey};
 use crate::fuzzy::Model;
+use crate::runtime::Runtime;
 
 /// The larger sample takes the place of a glance at the pilot up to this many times its rows.
 const MAX_DIRECT_LOOK: usize = 5;
@@ -125,4 +128,20 @@ fn confidence(
 ) -> Result<f64> {
     let labels = labels(&on_pilot.rows(search.runtime)?, model, search.runtime)?;
     Ok(soften::confidence(&labels, rivals, &search.sample.weights, model, &on_pilot.method))
+}
+
+/// The clusters that the default finds in a pilot, as a start for other methods.
+pub fn partition(
+    pilot: &Pilot,
+    scaled: &Scaled,
+    settings: &Settings,
+    rng: &mut Rng,
+    runtime: &Runtime,
+) -> Result<Option<Partition>> {
+    if pilot.distinct <= settings.clusters {
+        return Ok(None);
+    }
+    let search = Search::of_pilot(pilot, std::slice::from_ref(scaled), settings, runtime);
+    let Some(winner) = search.glance_and_run(rng)? else { return Ok(None) };
+    Evaluator::new(&winner.feature_space, runtime)?.labels(&winner.best.model).map(Some)
 }

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::candidates::{Candidate, Evaluator};
-use super::search::{Search, Starts, Winner};
+use super::search::{Search, Winner};
 use crate::data::{Column, Sample};
 use crate::error::Result;
 use crate::fit::Settings;
@@ -11,7 +11,7 @@ use crate::fit::distinct::Distinct;
 use crate::fit::pilot::{self, Data};
 use crate::fit::sampled::rescaled;
 use crate::fit::scale::{Scaled, ScalingBuilder};
-use crate::fuzzy::{Source, Viewpoints};
+use crate::fuzzy::Source;
 use crate::runtime::Runtime;
 
 /// Rows that show whether the others need every cluster: this many, or a pilot's share.
@@ -101,20 +101,15 @@ fn groups(
     }
     let sample: &Sample =
         &fenced.select(&ordinary).thinned(ROWS.max(pilot::ROWS_PER_CLUSTER * clusters), rng);
-    let (drawn, viewpoints) = (sample.weights.len(), &Viewpoints::None);
+    let drawn = sample.weights.len();
     let effective_rows = pilot.effective_rows * drawn as f64 / pilot.drawn as f64;
     let search = Search {
-        scalings,
         sample,
         drawn,
         effective_rows,
-        viewpoints,
-        clusters,
-        covariance: None,
-        recipe,
-        runtime,
+        ..Search::of_pilot(&pilot, scalings, settings, runtime)
     };
-    let has_spare = match search.run(Starts::Glanced(search.glance(rng)?), rng)? {
+    let has_spare = match search.glance_and_run(rng)? {
         Some(found) => {
             has_spare_cluster(&found, 1.0 - ordinary.len() as f64 / pilot.drawn as f64, runtime)?
         }

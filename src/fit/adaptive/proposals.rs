@@ -1,14 +1,16 @@
-//! The ways of measuring distance in which the default's starts cut the rows.
+//! Proposes the default's starts: cuts a survey of the rows under several measures of distance.
 
 use std::f64::consts::SQRT_2;
 
 use fastrand::Rng;
 use ndarray::{Array1, Array2, Axis, concatenate, s};
 
+use super::feature_space::FeatureSpace;
+use super::search::Search;
 use crate::data::Sample;
 use crate::error::Result;
 use crate::fit::scale::Scaled;
-use crate::fit::starts::{Partition, Partitioner, partitions};
+use crate::fit::starts::{Partition, Partitioner, among_all, partitions, subsample_indices};
 use crate::linalg::{eigen, principal_axes, unit_rows};
 use crate::runtime::Runtime;
 
@@ -19,20 +21,61 @@ const FLOORS_IN_RANGE: f64 = 14.0;
 /// Directions are told from lengths only among this many features.
 const MIN_DIRECTIONS: usize = 10;
 
+/// The survey also takes up to this many rows that lie `REMOTE` deviations out in some feature.
+const MAX_REMOTE: usize = 30;
+const REMOTE: f64 = 6.0;
+
+impl Search<'_, '_> {
+    /// Partitions of the whole sample, in which the rows that were not surveyed have no label.
+    /// There are none if the clusters are too many for a survey.
+    pub fn proposals(&self, spaces: &[FeatureSpace], rng: &mut Rng) -> Result<Vec<Partition>> {
+        let Self { sample, clusters, runtime, .. } = *self;
+        let (scaled, count) = (spaces[0].scaled, sample.weights.len());
+        let Some(mut positions) = subsample_indices((self.drawn, count), clusters, rng) else {
+            return Ok(Vec::new());
+        };
+        // The few rows that a small far group has in the pilot must not be left to chance.
+        let is_remote = spaces[0].rows_beyond(REMOTE);
+        let remote = (0..self.drawn).filter(|&j| is_remote[j] && !positions.contains(&j));
+        positions.extend(remote.take(MAX_REMOTE).collect::<Vec<_>>());
+        let mut columns = sample.select(&positions);
+        let indicators = scaled.categories.as_ref().map(|x| x.indicators(columns.rows.view()));
+        scaled.split(&mut columns);
+        let scaled = &*scaled.numbers();
+        let components = spaces[spaces.len() - 1].features.axes().map(|axes| {
+            let wanted = if scaled.space.width() <= self.recipe.max_components {
+                usize::MAX
+            } else {
+                (2 * clusters).max(10)
+            };
+            scaled
+                .within_fences(columns.clone())
+                .rows
+                .dot(&axes.slice(s![..wanted.min(axes.nrows()), ..]).t())
+        });
+        let raw = scaled.is_free.then(|| raw_rows(scaled, &columns));
+        Ok(Subsample { scaled, columns, components, raw, indicators }
+            .partitions(clusters, rng, runtime)?
+            .into_iter()
+            .map(|labels| among_all(labels, &positions, count))
+            .collect())
+    }
+}
+
 /// The surveyed rows.
-pub struct Subsample<'a> {
-    pub scaled: &'a Scaled,
-    pub columns: Sample,
+struct Subsample<'a> {
+    scaled: &'a Scaled,
+    columns: Sample,
     /// The leading components, if the columns are too many to whiten.
-    pub components: Option<Array2<f64>>,
+    components: Option<Array2<f64>>,
     /// In the input's own units, up to a factor; `None` if the caller chose a scale.
-    pub raw: Option<Array2<f64>>,
+    raw: Option<Array2<f64>>,
     /// Of the categories, which are not among the `columns`.
-    pub indicators: Option<Array2<f64>>,
+    indicators: Option<Array2<f64>>,
 }
 
 impl Subsample<'_> {
-    pub fn partitions(
+    fn partitions(
         self,
         clusters: usize,
         rng: &mut Rng,
@@ -116,4 +159,13 @@ fn whitened(mut rows: Array2<f64>, floors: &Array1<f64>) -> Array2<f64> {
     let (variances, axes) = eigen(covariance.view());
     let ridge = 1e-3 * variances.mean().unwrap_or(0.0) + f64::MIN_POSITIVE;
     rows.dot(&axes.t()) / variances.mapv(|variance| (variance.max(0.0) + ridge).sqrt())
+}
+
+/// The rows in the input's units, centred, over the widest column's range.
+fn raw_rows(scaled: &Scaled, columns: &Sample) -> Array2<f64> {
+    let mut rows = scaled.scaling.unscaled(columns.clone().filled().rows) / 2.0;
+    let middle = scaled.scaling.unscaled(Array2::zeros((1, columns.rows.ncols()))) / 2.0;
+    rows -= &middle;
+    let largest = rows.fold(f64::MIN_POSITIVE, |largest, x| x.abs().max(largest));
+    rows / largest
 }

@@ -12,7 +12,7 @@ use ndarray::{Array1, Array2, s};
 use self::hartigan::Hartigan;
 use super::pilot::Data;
 use super::scale::{Scaled, ScalingBuilder};
-use super::starts::{Partitioner, Rival, partitions, subsample_indices};
+use super::starts::{Partitioner, Rival, among_all, partitions, subsample_indices};
 use crate::data::{Baselines, CellSample, Cells, RowScaling, Sample, Scaling, zeros};
 use crate::error::Result;
 use crate::linalg::unit_rows;
@@ -73,9 +73,7 @@ pub fn search(
     if let Some([narrow, wide]) = &surveyed {
         let cuts = [(Partitioner::Ward, narrow), (Partitioner::Ward, wide)];
         for labels in partitions(&cuts, clusters, rng, runtime)? {
-            let mut all = vec![-1; count];
-            narrow.indices.iter().zip(labels).for_each(|(&row, label)| all[row] = label);
-            starts.push(all);
+            starts.push(among_all(labels, &narrow.indices, count));
         }
     }
     if starts.is_empty() {

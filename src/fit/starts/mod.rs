@@ -65,6 +65,13 @@ pub fn subsample_indices(
     Some(positions)
 }
 
+/// A partition of `count` rows, in which only those at `positions` have their `labels`.
+pub fn among_all(labels: Partition, positions: &[usize], count: usize) -> Partition {
+    let mut all = vec![-1; count];
+    positions.iter().zip(labels).for_each(|(&row, label)| all[row] = label);
+    all
+}
+
 /// Whether enough pairs of the `drawn` rows can be held to show so many clusters.
 pub fn can_survey(drawn: usize, clusters: usize) -> bool {
     drawn.min(SURVEYED_PER_CLUSTER.saturating_mul(clusters)) <= *SUBSAMPLE_ROWS.end()

@@ -1,26 +1,17 @@
 //! The M-step for categories: a multinomial for each cluster, shrunk towards the overall shares.
 
-use std::ops::Range;
-
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
 use super::Adaptive;
+use crate::data::consecutive;
 use crate::fuzzy::{Model, Step};
 
 impl Adaptive {
-    /// Each category's levels, counted across all.
-    pub fn categories(&self) -> impl Iterator<Item = Range<usize>> {
-        self.levels.iter().scan(0, |end, count| {
-            *end += count;
-            Some(*end - count..*end)
-        })
-    }
-
     pub(super) fn fit_levels(&self, model: &mut Model, &Step { moments, space, .. }: &Step) {
         let Some(mixture) = model.assignment.mixture_mut() else { return };
         let rows = &moments.tallies * (space.count() / moments.census().sizes.sum());
         mixture.level_costs = Array2::zeros((mixture.log_scales.len(), rows.ncols()));
-        for levels in self.categories() {
+        for levels in consecutive(self.levels.iter().copied()) {
             let costs =
                 self.costs(rows.slice(s![.., levels.clone()]), self.level_floors[levels.start]);
             mixture.level_costs.slice_mut(s![.., levels]).assign(&costs);

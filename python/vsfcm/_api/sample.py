@@ -43,10 +43,13 @@ class Sample(NamedTuple):
         if table.is_lazy:
             table, weights = gathered(table, weights, clusters)
         labels = _labels(result, table, call)
-        present = np.arange(table.n_rows) if weights is None else np.flatnonzero(weights > 0)
-        drawn = present[by_cluster(labels if weights is None else labels[present], size)]
+        if weights is None:
+            drawn, n_present = by_cluster(labels, size), table.n_rows
+        else:
+            present = np.flatnonzero(weights > 0)
+            drawn, n_present = present[by_cluster(labels[present], size)], len(present)
         own, bins = np.ones(len(drawn)) if weights is None else weights[drawn], labels[drawn] + 1
-        if len(drawn) < len(present):
+        if len(drawn) < n_present:
             own *= np.bincount(labels + 1, weights)[bins] / np.bincount(bins, own)[bins]
             own /= own.mean()
         part = table.take(drawn)

@@ -74,19 +74,24 @@ class Typist:
         self.decimal: str | None = options.decimal or (proven.pop() if len(proven) == 1 else None)
 
     def read(self, needed: list[str], wanted: list[str]) -> dict[str, Typed]:
-        """Of the columns that are merely ``wanted``, one that cannot be read stays text."""
+        """Of the columns that are merely ``wanted``, one that cannot be read stays text.
 
+        It lets go of each column's text, so that the next column can reuse that memory.
+        """
         errors: dict[str, CellError] = {}
 
         def one(name: str) -> Typed:
             try:
-                return self._typed(name)
+                typed = self._typed(name)
             except CellError as error:
                 errors[name] = error
                 return Typed(self._category(name))
+            del self._columns[name]
+            return typed
 
         chosen = {*needed, *wanted}
-        names = [name for name in self._columns if name in chosen]
+        self._columns = {name: x for name, x in self._columns.items() if name in chosen}
+        names = list(self._columns)
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
             columns = dict(zip(names, pool.map(one, names), strict=True))
         if bad := [name for name in needed if name in errors]:

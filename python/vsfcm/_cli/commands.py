@@ -5,7 +5,6 @@ import sys
 from argparse import Namespace
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from shlex import quote
 from typing import Any
@@ -43,10 +42,7 @@ def fit(options: Namespace) -> None:
     outputs = {"--out": options.out, "--report": options.report, "--save": options.save}
     _check(options, outputs, inputs)
     samples, used, left_out, weights = _to_fit(_read(options), options)
-    if not options.out:
-        # The text is the larger part of the memory.
-        samples = replace(samples, source=replace(samples.source, table=None))
-        pa.default_memory_pool().release_unused()
+    pa.default_memory_pool().release_unused()
     notes: list[str] = []
     with samples.in_own_words(notes), ThreadPoolExecutor(1) as beside:
         _progress("Clustering", options)

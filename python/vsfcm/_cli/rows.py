@@ -106,10 +106,10 @@ def _where(mask: Any) -> NDArray[np.intp]:
 
 def _blank(columns: list[Any]) -> NDArray[np.intp]:
     """The rows that have nothing in any of the columns."""
+    if not all(column.null_count or may_hold(column, _SPACES) for column in columns):
+        return np.empty(0, np.intp)
     mask = True
     for column in sorted(columns, key=lambda column: column.null_count):
-        if not (column.null_count or may_hold(column, _SPACES)):
-            return np.empty(0, np.intp)
         mask = pc.and_(mask, pc.utf8_is_space(column).fill_null(True))
         if not pc.any(mask).as_py():
             break

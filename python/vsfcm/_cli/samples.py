@@ -3,7 +3,7 @@
 from argparse import Namespace
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Any
 from warnings import catch_warnings, simplefilter
@@ -60,39 +60,49 @@ def read_samples(
     needed: list[str],
     wanted: list[str],
 ) -> Samples:
-    """``needed`` columns must be readable, and ``wanted`` ones may stay text."""
+    """``needed`` columns must be readable, and ``wanted`` ones may stay text.
+
+    The ``source`` keeps its rows only if they are to be written back.
+    """
     if not len(source.table):
         raise InputError(_NO_ROWS)
     aside = rows_aside(source, options, missing_texts(options.na, is_text=False))
-    samples = _without(aside, source, options, fields, needed, wanted)
-    typed = [samples.columns[name].values for name in needed]
-    sums = find_sums([np.asarray(x) for x in typed if x.type == pa.float64()])
-    rows = [k for k in sums if not any(samples.row_number(k) in span for span in options.keep)]
-    if not rows:
-        return samples
-    aside["totals"] = np.union1d(
-        aside.get("totals", samples.positions[:0]), samples.positions[rows]
-    )
-    return _without(aside, source, options, fields, needed, wanted)
-
-
-def _without(
-    aside: Aside,
-    source: Source,
-    options: Namespace,
-    fields: Mapping[str, Field],
-    needed: list[str],
-    wanted: list[str],
-) -> Samples:
     is_sample = np.ones(len(source.table), bool)
     for rows in aside.values():
         is_sample[rows] = False
-    positions = np.flatnonzero(is_sample)
+    positions, first_row = np.flatnonzero(is_sample), source.first_row
     if not len(positions):
         raise InputError(_NO_ROWS)
-    table = source.table.filter(is_sample) if aside else source.table
-    typist = Typist(source, table, options, fields, lambda k: source.first_row + int(positions[k]))
-    return Samples(source, positions, aside, typist.read(needed, wanted), typist.decimal)
+    typist = Typist(
+        source,
+        source.table.filter(is_sample) if aside else source.table,
+        options,
+        fields,
+        lambda k: first_row + int(positions[k]),
+    )
+    if not options.out:
+        source.forget_rows()
+    samples = Samples(source, positions, aside, typist.read(needed, wanted), typist.decimal)
+    return _without_sums(samples, needed, options.keep)
+
+
+def _without_sums(samples: Samples, needed: list[str], keep: list[range]) -> Samples:
+    typed = [samples.columns[name].values for name in needed]
+    sums = find_sums([np.asarray(x) for x in typed if x.type == pa.float64()])
+    rows = [k for k in sums if not any(samples.row_number(k) in span for span in keep)]
+    if not rows:
+        return samples
+    positions, aside = samples.positions, samples.aside
+    is_sample = np.ones(len(positions), bool)
+    is_sample[rows] = False
+    return replace(
+        samples,
+        positions=positions[is_sample],
+        aside=aside | {"totals": np.union1d(aside.get("totals", positions[:0]), positions[rows])},
+        columns={
+            k: x._replace(values=x.values.filter(is_sample)) for k, x in samples.columns.items()
+        },
+    )
 
 
 def find_names(source: Source, given: list[str], asker: str, split: bool = True) -> list[str]:

@@ -11,7 +11,7 @@ PARQUET = (".parquet", ".pq")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Source:
     #: Text with null for an empty cell; from Parquet, any type. The names are `unique_names`.
     table: Any
@@ -28,6 +28,10 @@ class Source:
     numeric: frozenset[str] = frozenset()
     #: Parquet has no units, totals or notes among its rows.
     is_typed: bool = False
+
+    def forget_rows(self) -> None:
+        """Their text is the larger part of the memory."""
+        self.table = self.table.schema.empty_table()
 
 
 def unique_names(header: Iterable[str]) -> list[str]:

@@ -171,7 +171,8 @@ def as_times(column: Column, times: Sequence[Any]) -> Column | None:
 
 
 def instants(name: Hashable, seconds: NDArray[np.float64]) -> Column:
-    return Column(name, "datetime" if (seconds % DAY > 0).any() else "date", seconds)
+    has_clock = (np.floor(seconds / DAY) * DAY < seconds).any()
+    return Column(name, "datetime" if has_clock else "date", seconds)
 
 
 def show(value: float, kind: Kind = "number") -> str:

@@ -1,6 +1,6 @@
 """Describes each cluster in a few lines."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from vsfcm._input.columns import show
 from vsfcm._input.printable import printable
 from vsfcm._results.state import State
 
+_BLOCK_ROWS = 1 << 16
 _MAX_NAME = 60
 _AGAINST = " against "
 
@@ -66,12 +67,7 @@ class Summary(tuple[Cluster, ...]):
 def summarize(state: State, n_features: int) -> Summary:
     n_features = whole_number("n_features", n_features, 0)
     clusters, names = len(state.centers), state.layout.feature_labels()
-    # Bin 0 takes the label -1.
-    bins = state.labels + 1
-    tops = state.memberships.max(axis=1)
-    sums = [np.bincount(bins, weights, clusters + 1) for weights in (None, tops)]
-    # Stacked, so that a Dask array is read once.
-    sizes, totals = np.asarray(np.stack(sums))[:, 1:]
+    sizes, totals = _tallies(state.labels, state.memberships)[:, 1:]
 
     features = state.layout.features()
     are_terms = np.repeat(state.predictor.counts, state.layout.widths)
@@ -96,6 +92,23 @@ def summarize(state: State, n_features: int) -> Summary:
     weights = zip(state.layout.view_labels(), state.view_weights.tolist(), strict=False)
     summary.view_weights = dict(weights)
     return summary
+
+
+def _tallies(labels: Any, memberships: Any) -> NDArray[np.float64]:
+    """For each label from -1 on: its rows, and the sum of their top memberships."""
+    n_bins = memberships.shape[1] + 1
+
+    def counted(own: Any, tops: Any) -> Any:
+        # Stacked, so that a Dask array is read once.
+        return np.stack([np.bincount(own + 1, weights, n_bins) for weights in (None, tops)])
+
+    if not isinstance(labels, np.ndarray):
+        return np.asarray(counted(labels, memberships.max(axis=1)))
+    tallies = np.zeros((2, n_bins))
+    for start in range(0, len(labels), _BLOCK_ROWS):
+        own = labels[start : start + _BLOCK_ROWS]
+        tallies += counted(own, memberships[np.arange(start, start + len(own)), own])
+    return tallies
 
 
 def _ranked(

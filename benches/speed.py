@@ -35,6 +35,8 @@ def iterations(case):
         peers = seconds_an_iteration(case.X, case.start, m, ITERATIONS)
         fastest = min(peers, key=peers.get)
         calls = {"best": case.iterate(m=m)}
+        if m != 2:
+            calls["weighted"] = case.iterate(m=m, method="vsfcm", weight_exponent=2)
         if "avx512" in vsfcm._core.simd_levels():
             calls["AVX2"] = partial(with_avx2, calls["best"])
         ours = {name: time / ITERATIONS for name, time in best_times(calls, 1, rounds=4).items()}

@@ -48,3 +48,12 @@ def test_sparse_rows_with_a_cluster_too_many_take_few_passes():
     result = vsfcm.fit(X, 5)
     assert result.n_iter <= 4
     assert adjusted_rand_score(y, result.labels) > 0.7
+
+
+def test_the_centres_are_as_precise_as_all_rows_allow():
+    rng = np.random.default_rng(0)
+    centers, y = 10 * np.eye(4, 8), rng.integers(4, size=1_000_000)
+    result = vsfcm.fit(centers[y] + rng.standard_normal((len(y), 8)), 4)
+    errors = np.linalg.norm(result.centers[:, np.newaxis] - centers, axis=2).min(axis=0)
+    # The means of all rows lie about 0.006 off, and those of a sample 0.03.
+    assert errors.max() < 0.015

@@ -112,6 +112,8 @@ pub struct Solution {
     /// The objective after each iteration.
     pub history: Vec<f64>,
     pub converged: bool,
+    /// One step on from `model`, if that step was too small to be worth a pass of its own.
+    pub next: Option<Model>,
 }
 
 impl From<Solution> for Estimate {
@@ -146,7 +148,7 @@ impl Problem<'_> {
         pass: &dyn Fn(&Model) -> Result<Moments>,
     ) -> Result<Solution> {
         let (space, runtime) = (self.space, self.runtime);
-        let (mut history, mut converged) = (Vec::new(), false);
+        let (mut history, mut converged, mut unmeasured) = (Vec::new(), false, None);
         if self.tolerance != Tolerance::SamplingError {
             self.source.expect_passes(runtime)?;
         }
@@ -169,6 +171,7 @@ impl Problem<'_> {
                 Tolerance::SamplingError => method.is_settled(&next, &step),
             };
             if converged && self.tolerance == Tolerance::SamplingError {
+                unmeasured = Some(next);
                 break;
             }
             if history.len() == FEW_STEPS {
@@ -185,7 +188,7 @@ impl Problem<'_> {
         if history.is_empty() {
             history.push(method.objective(&model, &moments, space));
         }
-        Ok(Solution { model, method, moments, history, converged })
+        Ok(Solution { model, method, moments, history, converged, next: unmeasured })
     }
 }
 

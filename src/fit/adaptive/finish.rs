@@ -67,8 +67,14 @@ pub fn finish(
     }
     let data = Data { source, scaling: &applied, space: &numbers.space, runtime };
     let estimate = Estimate { model, method: Box::new(method.clone()) };
-    let solution =
+    let mut solution =
         Data { space: &space, ..data }.problem(settings, &viewpoints).iterate(estimate)?;
+    // Without that step, the centres would be only as precise as the last sample's.
+    if space.count() > settings.recipe.ample_rows * settings.clusters as f64
+        && let Some(next) = solution.next.take()
+    {
+        solution.model = next;
+    }
     let [mut centers, mut feature_weights] =
         describe::describe(data, &solution, &means, &scaled.ties, method.sphere.is_some())?;
     if let Some(categories) = &scaled.categories {

@@ -93,7 +93,7 @@ impl Sampler<'_> {
             .iterate(estimate)?;
             // A small cluster may have no rows in the sample.
             if method.admits(&solution.moments) {
-                model = solution.model;
+                model = solution.next.unwrap_or(solution.model);
             }
         }
         Ok(model)

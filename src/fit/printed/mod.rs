@@ -208,7 +208,7 @@ fn solve(
     {
         (solution, safer_m) = (crisper, None);
     }
-    let Solution { model, mut method, moments, history, converged } = solution;
+    let Solution { model, mut method, moments, history, converged, .. } = solution;
     Ok(Fitted {
         scaling: scaling.clone(),
         space: data.space.clone(),

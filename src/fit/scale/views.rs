@@ -44,6 +44,7 @@ pub(super) fn weigh_by_agreement(
         .sample
         .as_ref()
         .filter(|_| builder.scales.len() == 2 || (learns && builder.scales.len() > 2))
+        .filter(|_| builder.scales.iter().any(|&scale| scale != Scale::Off))
     else {
         return Ok(Array1::ones(builder.scales.len()));
     };

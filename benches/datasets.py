@@ -1,7 +1,7 @@
 """Loads the labelled data sets that the benchmarks run on.
 
 A data folder holds ``paper/``, ``tables/`` and ``multiview/``, each with ``NAME.npz`` files of the
-arrays ``X`` (NaN for gaps), ``y`` (classes from 0; -1 for a row that is not scored) and, for
+arrays ``X`` (NaN if missing), ``y`` (classes from 0; -1 for a row that is not scored) and, for
 several views, ``view_sizes``. Without a folder, the
 sets that scikit-learn ships stand in.
 """
@@ -43,7 +43,7 @@ class Dataset(NamedTuple):
         return self._replace(X=self.X[rows], y=self.y[rows])
 
     def filled(self):
-        """With each gap replaced by its column's median."""
+        """With each missing value replaced by its column's median."""
         return self._replace(X=np.where(np.isnan(self.X), np.nanmedian(self.X, axis=0), self.X))
 
     def at_most(self, n_rows):

@@ -53,7 +53,7 @@ def skewed(rng):
 
 
 def random_codes(rng, n):
-    """A flag, a one-hot code and a code from 1 to 9."""
+    """A binary column, a one-hot category and an ordinal column from 1 to 9."""
     return np.c_[rng.integers(0, 2, n), np.eye(4)[rng.integers(0, 4, n)], rng.integers(1, 10, n)]
 
 

@@ -64,7 +64,9 @@ def inputs(case):
         "float32": case.iterate(X.astype(np.float32)),
         "Fortran order": case.iterate(np.asfortranarray(X)),
         "row weights": case.iterate(sample_weight=rng.random(len(X))),
-        "10% gaps": case.iterate(np.where(rng.random(X.shape) < 0.1, np.nan, X), missing="ignore"),
+        "10% missing": case.iterate(
+            np.where(rng.random(X.shape) < 0.1, np.nan, X), missing="ignore"
+        ),
     }
     for method, count in ("co-mvfcm", 2), ("co-fkm", 2), ("co-mvfcm", 8):
         if X.shape[1] >= count:

@@ -25,7 +25,7 @@ def numbers(rng, first):
 
 
 def customers(rng, first):
-    """With an identifier, two categories, a date, and gaps."""
+    """With an identifier, two categories, a date, and missing values."""
     kind = rng.integers(5, size=CHUNK_ROWS)
     plans = np.array(["basic", "family", "premium", "student", "business"])
     days = 16_000 + 700 * kind + rng.integers(600, size=CHUNK_ROWS)

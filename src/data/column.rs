@@ -23,7 +23,7 @@ pub struct Curve {
 pub struct Column {
     /// The inverse document frequency, for [`super::RowScaling::Counts`].
     pub idf: f64,
-    /// A value outside these is outlying. If few of its row's are, it is a slip, and counts as a
+    /// A value outside these is outlying. If few of its row's are, it is a typo, and counts as a
     /// missing value.
     pub fences: [f64; 2],
     /// Other values are clipped to `low..=high`.

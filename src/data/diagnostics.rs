@@ -12,7 +12,7 @@ pub struct Diagnostics {
     pub first_missing: Option<Cell>,
     /// The first cell that is infinite, or too low for its column's logarithm.
     pub first_unusable: Option<Cell>,
-    /// Cells that were clipped, or set aside as slips.
+    /// Cells that were clipped, or set aside as typos.
     pub clipped: usize,
     pub first_clipped: Vec<Cell>,
 }
@@ -44,14 +44,14 @@ impl Diagnostics {
     }
 
     /// Cells must come in the order of their rows, and then of their columns.
-    pub(super) fn note(&mut self, cell: Cell, column: &Column, weight: f64, is_slip: bool) {
+    pub(super) fn note(&mut self, cell: Cell, column: &Column, weight: f64, is_typo: bool) {
         if weight == 0.0 {
             // The row is absent, whatever it holds.
         } else if cell.value.is_nan() {
             self.first_missing.get_or_insert(cell);
         } else if cell.value <= column.floor() || cell.value == f64::INFINITY {
             self.first_unusable.get_or_insert(cell);
-        } else if is_slip || !(column.low..=column.high).contains(&cell.value) {
+        } else if is_typo || !(column.low..=column.high).contains(&cell.value) {
             self.clipped += 1;
             if self.first_clipped.len() < CELLS_NAMED {
                 self.first_clipped.push(cell);

@@ -101,7 +101,7 @@ fn seeks_missing(diagnostics: &Option<&mut Diagnostics>) -> bool {
     diagnostics.as_ref().is_some_and(|diagnostics| diagnostics.first_missing.is_none())
 }
 
-/// Notes the `suspects` among one row's `cells`, which lie `stride` apart, and makes its slips
+/// Notes the `suspects` among one row's `cells`, which lie `stride` apart, and makes its typos
 /// missing values.
 fn inspect<F: Real>(
     rows: &Rows,
@@ -113,15 +113,15 @@ fn inspect<F: Real>(
     let (table, scaler) = (&rows.table, rows.scaler());
     let value_in = |k: usize| -> f64 { cells[k * stride].into() };
     let outlying = suspects.iter().filter(|&&k| scaler.columns[k].is_outlying(value_in(k))).count();
-    let has_slips = outlying > 0 && scaler.are_slips(outlying, |k| value_in(k).is_nan());
+    let has_typos = outlying > 0 && scaler.are_typos(outlying, |k| value_in(k).is_nan());
     for &k in suspects {
         let (column, value) = (&scaler.columns[k], cells[k * stride].into());
-        let is_slip = has_slips && column.is_outlying(value);
+        let is_typo = has_typos && column.is_outlying(value);
         if let Some(diagnostics) = diagnostics {
             let cell = Cell { row: table.first_row + row, column: table.first_column + k, value };
-            diagnostics.note(cell, column, table.weight_of(row), is_slip);
+            diagnostics.note(cell, column, table.weight_of(row), is_typo);
         }
-        if is_slip {
+        if is_typo {
             cells[k * stride] = F::of(f64::NAN);
         }
     }

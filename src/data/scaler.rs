@@ -7,8 +7,8 @@ use super::coefficients::{Coefficients, LaneColumns};
 use super::{Baselines, Projection, RowScaling, Scaling};
 use crate::simd::{Lanes, Level, Line, PerFloat, Real, steps, with_simd};
 
-/// A row may have one slip, or one in this many of its cells.
-const CELLS_PER_SLIP: usize = 4;
+/// A row may have one typo, or one in this many of its cells.
+const CELLS_PER_TYPO: usize = 4;
 
 /// A scaling with its kernel coefficients cached. For a single wide row, those cost more than the
 /// work.
@@ -65,11 +65,11 @@ impl Scaler {
         self.projection.get::<F, _>(|| self.features.projection()).as_ref()
     }
 
-    /// Whether `outlying` cells of a row are slips, given a way to count the row's missing values.
+    /// Whether `outlying` cells of a row are typos, given a way to count the row's missing values.
     /// Many make it a far row instead.
-    pub(super) fn are_slips(&self, outlying: usize, is_missing: impl Fn(usize) -> bool) -> bool {
+    pub(super) fn are_typos(&self, outlying: usize, is_missing: impl Fn(usize) -> bool) -> bool {
         let seen = self.live.iter().filter(|&&k| !is_missing(k) && !self.is_indicator(k)).count();
-        outlying < seen && outlying <= (seen / CELLS_PER_SLIP).max(1)
+        outlying < seen && outlying <= (seen / CELLS_PER_TYPO).max(1)
     }
 
     pub(super) fn typed<F: Real>(&self, level: Level) -> Typed<'_, F> {

@@ -1,6 +1,6 @@
 //! Describes the map from the input's units to the kernels' space.
 //!
-//! A row is scaled within its view, and its slips become missing values. Each value is then
+//! A row is scaled within its view, and its typos become missing values. Each value is then
 //! clipped, curved, centred and divided, which gives the scaled columns. A [`FeatureMap`] takes
 //! those to the tiles.
 

@@ -95,7 +95,7 @@ impl Predictor {
         writer.write(&self.rows(table, scaler)?, model, output, outputs, runtime)
     }
 
-    /// The rows in the scaled columns. Unless missing values are allowed, slips are at the column's
+    /// The rows in the scaled columns. Unless missing values are allowed, typos are at the column's
     /// mean.
     pub fn scaled(&self, table: Table, runtime: &Runtime) -> Result<Array2<f64>> {
         let (count, mut diagnostics, &Scaling { missing, magnitude, .. }) =

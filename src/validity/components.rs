@@ -12,8 +12,8 @@ use crate::runtime::Runtime;
 /// neighbouring values with one mode.
 const TIE_NOISE: f64 = 0.5;
 
-/// Centred rows of size about 1, and noise for their tied values. Without the noise, every flag,
-/// code or count would have gaps.
+/// Centred rows of size about 1, and noise for their tied values. Without the noise, the density
+/// would dip between any two whole numbers.
 pub struct Untied {
     pub columns: Array2<f64>,
     noise: Array2<f64>,

@@ -1,4 +1,4 @@
-//! Decides whether outlying cells are slips, or a group that should have a cluster.
+//! Decides whether outlying cells are typos, or a group that should have a cluster.
 
 use fastrand::Rng;
 

@@ -10,8 +10,8 @@ use crate::runtime::Runtime;
 use crate::simd::power_of_two_below;
 use ndarray::Array1;
 
-/// The default divides a column by the root of its variance plus this many floors, so that flags
-/// and codes count less wherever distances are plain.
+/// The default divides a column by the root of its variance plus this many floors, so that binary
+/// and ordinal columns count less wherever distances are plain.
 const FLOORS_IN_UNIT: f64 = 4.0;
 /// Under min-max, a binary column's variance is brought down to this share of the measurements'
 /// median.

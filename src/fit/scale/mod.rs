@@ -173,7 +173,7 @@ impl ScalingBuilder {
             .map(|(column, &exact)| crosses(column, exact))
     }
 
-    /// `scaling` as the passes over these rows need it: with missing values if there are slips, and
+    /// `scaling` as the passes over these rows need it: with missing values if there are typos, and
     /// else without a search for them.
     pub fn lightly(&self, scaling: &Scaling) -> Scaling {
         if self.crossed(scaling).any(|crossed| crossed) {

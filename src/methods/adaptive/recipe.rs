@@ -43,7 +43,7 @@ pub struct Recipe {
     pub rival_reach: f64,
     /// The greatest mean top membership, so that even well-separated clusters are graded.
     pub max_confidence: f64,
-    /// Fewer outlying cells in a column are always slips.
+    /// Fewer outlying cells in a column are always typos.
     pub min_group: f64,
 }
 

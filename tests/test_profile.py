@@ -1,5 +1,7 @@
 """A result's frames: the profile of each cluster, and the labels of any rows."""
 
+from datetime import date
+
 import dask.array as da
 import numpy as np
 import pandas as pd
@@ -57,8 +59,8 @@ def test_times_stay_times():
     days = pd.to_datetime(["2020-01-01", "2020-01-03", None, "2024-05-01"])
     frame = pd.DataFrame({"day": days, "wait": pd.to_timedelta([1, 3, 5, None], "h")})
     found = vsfcm.fit([0, 1, 10, 11], 2).profile(frame)
-    assert found["cluster_0"].tolist() == [2, pd.Timestamp("2020-01-02"), pd.Timedelta("2h")]
-    assert found["cluster_1"].tolist() == [2, pd.Timestamp("2024-05-01"), pd.Timedelta("5h")]
+    assert found["cluster_0"].tolist() == [2, date(2020, 1, 2), pd.Timedelta("2h")]
+    assert found["cluster_1"].tolist() == [2, date(2024, 5, 1), pd.Timedelta("5h")]
 
 
 def test_numbers_beside_times_can_be_rounded(people):

@@ -208,7 +208,7 @@ def _shares(
 
 
 def _with_times(line: Line) -> list[Any]:
-    """As pandas holds them."""
+    """Timestamps, dates, times of day or durations."""
     import pandas as pd
 
     if line.kind == "number":
@@ -219,7 +219,7 @@ def _with_times(line: Line) -> list[Any]:
     if line.kind == "duration":
         return list(pd.to_timedelta(seconds, "s"))
     times = pd.to_datetime(seconds.round(), unit="s")
-    return list(times.time if line.kind == "time" else times)
+    return list(times if line.kind == "datetime" else getattr(times, line.kind))
 
 
 def _as_text(line: Line) -> list[str]:

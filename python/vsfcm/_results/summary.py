@@ -11,7 +11,7 @@ from vsfcm._input.columns import show
 from vsfcm._input.printable import printable
 from vsfcm._results.state import State
 
-_BLOCK_ROWS = 1 << 16
+_BLOCK_CELLS = 1 << 17
 _MAX_NAME = 60
 _AGAINST = " against "
 
@@ -104,10 +104,11 @@ def _tallies(labels: Any, memberships: Any) -> NDArray[np.float64]:
 
     if not isinstance(labels, np.ndarray):
         return np.asarray(counted(labels, memberships.max(axis=1)))
-    tallies = np.zeros((2, n_bins))
-    for start in range(0, len(labels), _BLOCK_ROWS):
-        own = labels[start : start + _BLOCK_ROWS]
-        tallies += counted(own, memberships[np.arange(start, start + len(own)), own])
+    tallies, step = np.zeros((2, n_bins)), _BLOCK_CELLS // n_bins + 1
+    for start in range(0, len(labels), step):
+        # NumPy is slow to take the maximum of each short row.
+        by_cluster = np.ascontiguousarray(memberships[start : start + step].T)
+        tallies += counted(labels[start : start + step], by_cluster.max(axis=0))
     return tallies
 
 

@@ -14,6 +14,8 @@ use crate::methods::adaptive::Adaptive;
 /// Each sample is this many times the one before it, and the first has at least so many rows.
 const GROWTH: usize = 4;
 const MIN_ROWS: usize = 8000;
+/// With fewer cells for each coordinate of the centres, a sample saves all rows no step.
+const CELLS_PER_COORDINATE: f64 = 100.0;
 const MAX_CELLS: f64 = (1 << 22) as f64;
 const MAX_STEPS: usize = 100;
 
@@ -67,11 +69,12 @@ impl Sampler<'_> {
     ) -> Result<Model> {
         let Data { space, runtime, .. } = self.data;
         let ample = 2.0 * method.recipe.ample_rows * model.clusters() as f64;
-        let most = ample.min(MAX_CELLS / self.cells.unwrap_or(space.width() as f64)) as usize;
+        let cells = self.cells.unwrap_or(space.width() as f64);
+        let most = ample.min(MAX_CELLS / cells) as usize;
+        let telling = CELLS_PER_COORDINATE * model.clusters() as f64 * space.width() as f64 / cells;
+        let least = MIN_ROWS.max(most / GROWTH.pow(2)).max(telling as usize);
         let mut counts: Vec<_> = std::iter::successors(Some(most), |count| Some(count / GROWTH))
-            .take_while(|&count| {
-                count >= MIN_ROWS.max(most / GROWTH.pow(2)).max(100 * model.clusters())
-            })
+            .take_while(|&count| count >= least)
             .collect();
         // Clear clusters need no steps, so only an ample sample spares them a pass.
         counts

@@ -81,7 +81,7 @@ FAMILIES = {
     "uneven sizes": uneven_sizes,
     "uneven spreads": uneven_spreads,
     "log-normal": skewed,
-    "random flags and codes": mixed_types,
+    "random binary and ordinal columns": mixed_types,
     "2% outliers": outliers,
     "correlated features": correlated,
     "blobs, 2 features": partial(blobs, d=2, apart=4),

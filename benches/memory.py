@@ -9,9 +9,12 @@ from pathlib import Path
 import numpy as np
 
 import vsfcm
+from families import topics
 from timing import generate, print_table
 
 SHAPES = [(3_000_000, 3, 5), (300_000, 64, 16), (20_000, 1_024, 20), (1_500, 20_000, 5)]
+#: Rows, terms, words a row, and c.
+CORPORA = [(20_000, 100_000, 110, 20), (200_000, 100_000, 110, 20)]
 #: Exact density peaks take quadratic time in many dimensions.
 MOST_PEAK_WORK = 5e11
 ALLOWANCE = 100e6
@@ -29,16 +32,26 @@ def resident(field):
     return 1024 * int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1])
 
 
+def peak(call, X, c):
+    warnings.simplefilter("ignore")
+    Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
+    before = resident("VmRSS")
+    call(X, c)
+    return f"{(resident('VmHWM') - before) / 1e6:.0f}"
+
+
 def measure(name, shape):
     n, d, c = shape
     if name in ("paper", "cdci") and n * n * d > MOST_PEAK_WORK:
         return ""
-    warnings.simplefilter("ignore")
-    X = generate("blobs", n, d, c)
-    Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
-    before = resident("VmRSS")
-    CALLS[name](X, c)
-    return f"{(resident('VmHWM') - before) / 1e6:.0f}"
+    return peak(CALLS[name], generate("blobs", n, d, c), c)
+
+
+def of_corpus(n, d, words, c):
+    X = topics(np.random.default_rng(0), n, d, words, c)[0]
+    bound = X.data.nbytes + X.indices.nbytes + 8 * n * (c + 1) + ALLOWANCE
+    name = f"counts, {n:,} x {d:,}, {c}"
+    return {"n x d, c": name, "bound": f"{bound / 1e6:.0f}", "default": peak(vsfcm.fit, X, c)}
 
 
 def main():
@@ -48,6 +61,7 @@ def main():
             bound = 8 * n * (d + c + 1) + ALLOWANCE
             peaks = {name: pool.submit(measure, name, (n, d, c)).result() for name in CALLS}
             rows.append({"n x d, c": f"{n:,} x {d:,}, {c}", "bound": f"{bound / 1e6:.0f}"} | peaks)
+        rows += [pool.submit(of_corpus, *corpus).result() for corpus in CORPORA]
     print_table("Peak megabytes beyond the input; the bound is X, the outputs and 100", rows)
 
 

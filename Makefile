@@ -1,4 +1,4 @@
-# Every target sets up what it needs in .venv. It takes Python 3.11+ and Rust 1.89+.
+# Every target sets up what it needs in .venv. It takes Python 3.14+ and Rust 1.100+.
 PYTHON ?= python3
 # A folder of .npz sets for `make quality` and `make paper`; see benches/datasets.py.
 DATA ?=
@@ -22,13 +22,12 @@ test: develop $(VENV)/has-test
 	cargo test --quiet
 	$(BIN)/python -m pytest -q
 
-# uv installs each direct dependency at the lowest version that pyproject.toml allows. The oldest
-# Dask cluster does not shut down after a worker was killed.
+# uv installs each direct dependency at the lowest version that pyproject.toml allows.
 test-minimum: $(VENV)/has-minimum
 	$(BIN)/uv venv --quiet --clear $(VENV)/minimum
 	$(BIN)/uv pip install --quiet --python $(VENV)/minimum --resolution lowest-direct \
 		--requirements pyproject.toml --all-extras --group test .
-	$(VENV)/minimum/bin/python -m pytest -q -k "not worker_killed"
+	$(VENV)/minimum/bin/python -m pytest -q
 
 # `cargo fmt` does not see the modules that `methods!` declares.
 lint: develop $(VENV)/has-lint $(VENV)/has-test
@@ -90,4 +89,3 @@ $(VENV)/has-%: pyproject.toml | $(VENV)
 
 $(VENV):
 	$(PYTHON) -m venv $@
-	$(BIN)/python -m pip install --quiet "pip>=25.1"

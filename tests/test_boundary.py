@@ -142,8 +142,6 @@ INDEXES = [
 
 @pytest.mark.parametrize("index", INDEXES, ids=lambda index: str(index.dtype)[:40])
 def test_arrow_text_and_any_time_zone_are_saved_as_an_index(frame, index, tmp_path):
-    if isinstance(getattr(index, "tz", None), tz.tzfile) and pd.__version__ == "2.2.0":
-        pytest.skip("this pandas cannot print times in dateutil's zones")
     vsfcm.fit(frame.set_axis(index), 3).save(tmp_path / "result")
     assert list(map(str, vsfcm.load(tmp_path / "result").to_frame().index)) == list(map(str, index))
 

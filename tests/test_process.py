@@ -9,7 +9,6 @@ import sys
 import textwrap
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from importlib.metadata import version
 
 import numpy as np
 import psutil
@@ -306,8 +305,6 @@ def test_a_disabled_bar_or_an_odd_stderr_loses_no_fit(setup):
 
 @pytest.mark.parametrize("planning", ["False", "True"])
 def test_dask_fits_without_a_warning_with_or_without_query_planning(planning):
-    if planning == "True" and version("dask").startswith("2025.1."):
-        pytest.skip("this Dask cannot import its own query planning")
     script = """
         import dask.array as da, warnings
         warnings.simplefilter("error", FutureWarning)

@@ -32,17 +32,16 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      # One abi3 wheel serves every Python from 3.11 on.
+      # One abi3 wheel serves every Python from 3.14 on.
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.13"
+          python-version-file: .python-version
       - uses: PyO3/maturin-action@v1
         with:
           args: --release --locked --out dist
           manylinux: "2014"
       - name: Run the demo with the required packages alone
         run: |
-          python -m pip install "pip>=25.1"
           python -m pip install dist/*.whl
           python examples/profile_table.py
       - name: Test the installed wheel
@@ -71,14 +70,13 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - uses: PyO3/maturin-action@v1
         with:
           command: sdist
           args: --out dist
-      - name: Build from the sdist and test it on the oldest Python
+      - name: Build from the sdist and test it
         run: |
-          python -m pip install "pip>=25.1"
           python -m pip install dist/*.tar.gz --group test
           python -m pytest -q
       - uses: actions/upload-artifact@v7
@@ -96,11 +94,11 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - name: Test with the oldest Rust and the oldest dependencies
         run: |
-          rustup toolchain install 1.89 --profile minimal
-          RUSTUP_TOOLCHAIN=1.89 make test-minimum
+          rustup toolchain install 1.100 --profile minimal
+          RUSTUP_TOOLCHAIN=1.100 make test-minimum
 
   release:
     if: startsWith(github.ref, 'refs/tags/v')

@@ -468,7 +468,7 @@ def _classification_rate(classes: NDArray[np.int32], clusters: NDArray[np.int32]
 
 def _scatter_indices(
     X: TableLike, memberships: TableLike, centers: TableLike, m: object, n_threads: int | None
-) -> "_core._Indices":
+) -> _core._Indices:
     if not isinstance(m, Real):
         raise TypeError(f"m must be a finite number above 1, got {m!r}")
     table, shares = _as_complete(X), _as_memberships(memberships)
@@ -478,13 +478,13 @@ def _scatter_indices(
         return _core.scatter_indices(call, rows, shares.arrays[0], positions, as_float(m))
 
 
-def _partition_indices(memberships: TableLike, n_threads: int | None) -> "_core._Indices":
+def _partition_indices(memberships: TableLike, n_threads: int | None) -> _core._Indices:
     shares = _as_memberships(memberships)
     with Call(shares, n_threads, progress=False) as call:
         return _core.partition_indices(call, shares.arrays[0])
 
 
-def _defined(indices: "_core._Indices", name: str) -> float:
+def _defined(indices: _core._Indices, name: str) -> float:
     if (index := dict(indices)[name]) is None:
         raise ValueError("memberships has one column, but this index needs two clusters or more")
     return index

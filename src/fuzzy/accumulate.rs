@@ -221,7 +221,7 @@ impl<F: Real> Weighed<'_, F> {
             }
         }
         let block = sum_each::<S, F, N>(running);
-        for (c, block) in block.chunks_exact(FEATURES).take(C).enumerate() {
+        for (c, block) in block.as_chunks::<FEATURES>().0.iter().take(C).enumerate() {
             let sums = &mut sums[(i + c) * self.tile.width + k..];
             if features == FEATURES {
                 sums[..FEATURES].iter_mut().zip(block).for_each(|(sum, &part)| *sum += part.into());

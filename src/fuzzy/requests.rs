@@ -104,11 +104,11 @@ pub(super) fn mismatch() -> Error {
 }
 
 fn encode(message: &impl Serialize) -> Result<Vec<u8>> {
-    postcard::to_stdvec(&(VERSION, message)).map_err(|error| Error::Foreign(error.into()))
+    postcard::to_vec(&(VERSION, message)).map_err(|error| Error::Foreign(error.into()))
 }
 
 fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    let unreadable = |error: postcard::Error| Error::Foreign(error.into());
+    let unreadable = |error| Error::Foreign(Box::new(error));
     let (version, message): (&str, _) = postcard::take_from_bytes(bytes).map_err(unreadable)?;
     if version != VERSION {
         return Err(Error::Value(format!(

@@ -3,17 +3,15 @@
 from collections.abc import Callable
 from inspect import cleandoc, signature
 from textwrap import fill, indent
-from typing import Any, TypeVar
+from typing import Any
 
 from vsfcm import _core
 
-_Documented = TypeVar("_Documented", bound=Callable[..., Any])
 
-
-def with_keywords(multiview: bool) -> Callable[[_Documented], _Documented]:
+def with_keywords[F: Callable[..., Any]](multiview: bool) -> Callable[[F], F]:
     """Replaces ``{keywords}`` in a docstring with those that the function or class takes."""
 
-    def document(documented: _Documented) -> _Documented:
+    def document(documented: F) -> F:
         parameters = signature(documented).parameters
         takes_all = any(x.kind is x.VAR_KEYWORD for x in parameters.values())
         entries = [

@@ -42,7 +42,7 @@ def centers_of(earlier: State, layout: Layout) -> Any:
     return layout.by_view(centers)
 
 
-def go_on(earlier: State, keywords: dict[str, Any], layout: Layout) -> "_core._Earlier | None":
+def go_on(earlier: State, keywords: dict[str, Any], layout: Layout) -> _core._Earlier | None:
     """Fills in the ``keywords`` that are ``"auto"``. Gives the model, if it is still the same."""
     params = earlier.params
     declared = _core.keywords(layout.multiview)

@@ -65,7 +65,7 @@ def run(
 
 
 def _fit_in_memory(
-    table: Table, weights: NDArray[np.float64] | None, request: "_core._Request", call: Call
+    table: Table, weights: NDArray[np.float64] | None, request: _core._Request, call: Call
 ) -> tuple[_core.Fit, Any, list[Any]]:
     c, may_copy = request[0], all([view.may_copy for view in table.views])
     # Outputs too large for memory fail here, before any work. The core refuses c > n.

@@ -132,7 +132,7 @@ class Scan:
         rows = self._rows()
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = [
-            "  ".join(map(str.rjust, cells, widths)) + f"  <- {note}" * bool(note)
+            "  ".join(map(str.rjust, cells, widths[:-1], strict=True)) + f"  <- {note}" * bool(note)
             for *cells, note in rows
         ]
         return "\n".join([f"Scan(best_c={self.best_c})", *lines, fill(self.verdict, 80)])

@@ -217,7 +217,7 @@ def stability(
                 refits.append((fit._state.predictor, indices))
     if not refits:
         raise TooFewRowsError(f"X has too few distinct rows to fit c={clusters} to any resample")
-    counted = np.isfinite(bests).sum(axis=0)
+    counted = np.isfinite(np.array(bests)).sum(axis=0)
     return Stability(
         np.nansum(bests, axis=0) / np.where(counted > 0, counted, np.nan),
         structure,
@@ -230,7 +230,7 @@ def stability(
     )
 
 
-def _rng(random_state: object, layout: Layout) -> "np.random.Generator":
+def _rng(random_state: object, layout: Layout) -> np.random.Generator:
     seed = plain_keywords({"random_state": random_state}, layout)["random_state"]
     # A stream of its own, since generated data often comes from the same seed.
     return np.random.default_rng(whole_number("random_state", seed, 0)).spawn(1)[0]
@@ -245,7 +245,7 @@ def _cover_columns(draws: NDArray[np.int64], table: Table) -> None:
                 drawn[has_value[:, ~has_value[drawn > 0].any(axis=0)].argmax(axis=0)] += 1
 
 
-def _settings(result: Result, rng: "np.random.Generator") -> dict[str, Any]:
+def _settings(result: Result, rng: np.random.Generator) -> dict[str, Any]:
     params = result.params | {"random_state": int(rng.integers(2**31))}
     # Starting from the answer would flatter it.
     return params if isinstance(params["init"], str) else params | {"init": "auto"}

@@ -132,7 +132,7 @@ def _written(column: Any, separator: str, mark: str) -> tuple[Any, int]:
     """The cells as they stand in the file, and how many of them were formulas."""
     try:
         texts = column.cast(pa.string())
-    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+    except pa.ArrowNotImplementedError, pa.ArrowInvalid:
         # Lists, records and bytes from Parquet.
         cells = [None if x is None else str(x) for x in column.to_pylist()]
         texts = pa.chunked_array([cells], pa.string())

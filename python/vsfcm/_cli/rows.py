@@ -94,7 +94,7 @@ def _notes(table: Any, lone: NDArray[np.intp], blank: NDArray[np.intp]) -> list[
     below = lone[lone == np.arange(len(table) - len(lone), len(table))]
     end, rows = below[0] if len(below) else len(table), np.setdiff1d(lone, blank)
     return [
-        k
+        int(k)
         for k, (cell,) in zip(rows, _cells(table.select([0]), rows), strict=True)
         if not is_quantity(cell) and (_COMMENT.match(cell) or (k >= end and " " in cell))
     ]

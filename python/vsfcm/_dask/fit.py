@@ -15,7 +15,7 @@ from vsfcm._input.table import Table
 
 
 def fit_lazily(
-    table: Table, weights: Any, request: "_core._Request", call: Call, n_threads: int | None
+    table: Table, weights: Any, request: _core._Request, call: Call, n_threads: int | None
 ) -> tuple[_core.Fit, Any, list[Any]]:
     """The fit, and its lazy labels, and its memberships followed by the views' own."""
     arrays = aligned(table.arrays if weights is None else [*table.arrays, weights[:, np.newaxis]])

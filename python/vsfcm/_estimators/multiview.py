@@ -136,7 +136,7 @@ def _positions(group: Any, width: int, names: Names | None) -> slice | list[int]
                 indices = np.arange(width)[items]
             else:
                 indices = np.array(find_columns(names or (), tuple(items), "X"))
-    except (IndexError, TypeError):
+    except IndexError, TypeError:
         indices = np.arange(0)
     if not len(indices):
         raise ValueError(

@@ -46,7 +46,7 @@ class Frame(NamedTuple):
 
     def columns(self) -> Iterator[Column | Unreadable]:
         if isinstance(self.data, list):
-            read: Any = map(array_column, self.names, self.data)
+            read: Any = map(array_column, self.names, self.data, strict=True)
         else:
             read = (pandas_columns if self.library == "pandas" else narwhals_columns)(self.data)
         return (x._replace(name=name) for x, name in zip(read, self.names, strict=True))

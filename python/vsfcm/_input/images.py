@@ -79,7 +79,7 @@ def read_spacing(spacing: Any, axes: int) -> tuple[float, ...]:
     """One distance for each axis of the grid."""
     try:
         steps = np.broadcast_to(np.asarray(1 if spacing is None else spacing, float), axes)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         steps = np.zeros(axes)
     if not (np.isfinite(steps) & (steps > 0)).all():
         raise ValueError(

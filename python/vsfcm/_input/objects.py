@@ -65,7 +65,7 @@ def _floats(cells: NDArray[np.object_]) -> NDArray[np.float64] | None:
         cells[np.array([cell is missing for cell in cells.tolist()])] = None
     try:
         return cells.astype(np.float64)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return None
 
 

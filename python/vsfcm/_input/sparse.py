@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 #: What the core reads in place.
-_TYPES = tuple(map(np.dtype, (np.float32, np.float64, np.int32, np.int64)))
+_TYPES = tuple(np.dtype(name) for name in ("float32", "float64", "int32", "int64"))
 
 
 def is_sparse(X: object) -> bool:

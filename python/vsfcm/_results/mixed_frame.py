@@ -9,7 +9,7 @@ class MixedFrame(pd.DataFrame):  # type: ignore[misc]
     """Its columns hold objects, which pandas' own ``round`` passes over without a word."""
 
     @property
-    def _constructor(self) -> type["MixedFrame"]:
+    def _constructor(self) -> type[MixedFrame]:
         return MixedFrame
 
     def round(self, decimals: Any = 0, *args: Any, **kwargs: Any) -> Any:

@@ -125,7 +125,7 @@ def _of_dense(
         numbers.shape[1],
     )
     edges = np.searchsorted(labels[order], np.arange(clusters + 1))
-    groups = [*map(slice, edges[:-1], edges[1:]), slice(None)]
+    groups = [*map(slice, edges[:-1], edges[1:], strict=True), slice(None)]
     values, spreads, are_flags = (
         np.empty((clusters + 1, width)),
         np.empty(width),

@@ -72,7 +72,7 @@ impl ScalingBuilder {
             if is_profiled {
                 builder.profiles = builder.profile(&sample, runtime)?;
             }
-            builder.sample = Some(sample).filter(|_| balances_views(settings));
+            builder.sample = balances_views(settings).then_some(sample);
         }
         Ok(builder)
     }

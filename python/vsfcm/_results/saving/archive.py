@@ -76,7 +76,7 @@ def reporting_damage(path: str | os.PathLike[str]) -> Iterator[None]:
     """zipfile, NumPy, json and pandas each have many ways to refuse nonsense; all mean the same."""
     try:
         yield
-    except (ImportError, MemoryError):
+    except ImportError, MemoryError:
         raise
     except Exception as error:
         fault = f"something lacks: {error}" if isinstance(error, KeyError) else error

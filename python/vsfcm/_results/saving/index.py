@@ -17,7 +17,7 @@ def describe_index(index: Any, arrays: Arrays) -> dict[str, Any]:
         rebuilt = _build(description, dict(arrays))
         # A text type or a time zone may come back from another library.
         is_faithful = rebuilt.equals(index) or list(rebuilt.values) == list(index.values)
-    except (TypeError, ValueError, KeyError, NotImplementedError):
+    except TypeError, ValueError, KeyError, NotImplementedError:
         is_faithful = False
     if not is_faithful:
         raise TypeError(

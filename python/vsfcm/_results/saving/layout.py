@@ -33,7 +33,7 @@ def build_layout(header: dict[str, Any], model: Arrays) -> Layout:
         raise ValueError(f"the header does not describe the model's {len(widths)} views")
     if keys is not None and not len(keys) == len(set(keys)) == len(widths):
         raise ValueError("the header does not name each view once")
-    headers = tuple(map(_header, *parts))
+    headers = tuple(map(_header, *parts, strict=True))
     for own, width, indicators in zip(headers, widths, model["indicators"], strict=True):
         if own.feature_names is not None and len(own.feature_names) != width:
             raise ValueError(f"the header does not name a view's {width} columns")

@@ -37,6 +37,9 @@ pub trait Source: Sync {
     /// Up to `count` rows, by their distance to the nearest of the model's centres.
     fn farthest(&self, model: &Model, count: usize, runtime: &Runtime) -> Result<Farthest>;
 
+    /// Lets later passes run in `f32`.
+    fn allow_single_precision(&mut self) {}
+
     /// Gets ready for many passes.
     fn expect_passes(&self, _runtime: &Runtime) -> Result<()> {
         Ok(())
@@ -94,6 +97,12 @@ impl Source for Rows<'_> {
 
     fn farthest(&self, model: &Model, count: usize, runtime: &Runtime) -> Result<Farthest> {
         in_own_precision!(self, farthest(model, count, runtime))
+    }
+
+    fn allow_single_precision(&mut self) {
+        self.table.shape.single_precision = true;
+        // This drops any packed copy, which would be in the other precision.
+        self.set_scaling(Scaling::clone(self.scaler()));
     }
 
     fn expect_passes(&self, runtime: &Runtime) -> Result<()> {

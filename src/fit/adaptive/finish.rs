@@ -13,12 +13,16 @@ use crate::fit::pilot::Data;
 use crate::fit::scale::ScalingBuilder;
 use crate::fit::settings::{Init, Settings};
 use crate::fit::{Fitted, flatness, intervals};
-use crate::fuzzy::{Estimate, Source, Tolerance};
+use crate::fuzzy::{Estimate, Model, Source, Tolerance};
 use crate::runtime::Runtime;
 
 /// The temperature is set on this many memberships, but on at least so many rows.
 const SOFTENED_CELLS: usize = 1 << 13;
 const MIN_SOFTENED_ROWS: usize = 128;
+/// From so many rows on, passes are made in `f32`, and the last step is taken without one.
+const LONG_ROWS: usize = 20_000;
+/// In a cluster's own deviations. Its variances are differences of squares up to this large.
+const MAX_SINGLE_DISTANCE: f64 = 100.0;
 
 /// What a fresh fit and a resumed one find in different ways, besides the start.
 pub struct Inputs {
@@ -57,11 +61,22 @@ pub fn finish(
     let drawn = sampler.draw(count, rng)?;
     let softened = sampler.rows(&drawn)?;
     // A start that the caller gave may already be at rest on all rows.
-    if settings.tolerance == Tolerance::SamplingError && !matches!(settings.init, Init::Given(_)) {
+    let is_sampled =
+        settings.tolerance == Tolerance::SamplingError && !matches!(settings.init, Init::Given(_));
+    let is_long = space.present >= LONG_ROWS;
+    if is_sampled {
         let problem = Data { space: &space, ..data }.problem(settings, &viewpoints);
         model = sampler.converge((model, is_clear), &method, problem, rng)?;
     }
 
+    // Rounding is far below the sampling error, at which such a fit stops.
+    if is_sampled
+        && is_long
+        && builder.suits_single_precision(&applied)
+        && lie_near_the_mean(&method.as_mixture(&model, &softened.moments(&model, runtime)?))
+    {
+        source.allow_single_precision();
+    }
     if scaled.categories.is_some() {
         source.rescale(applied.without_indicators());
     }
@@ -70,9 +85,7 @@ pub fn finish(
     let mut solution =
         Data { space: &space, ..data }.problem(settings, &viewpoints).iterate(estimate)?;
     // Without that step, the centres would be only as precise as the last sample's.
-    if space.count() > settings.recipe.ample_rows * settings.clusters as f64
-        && let Some(next) = solution.next.take()
-    {
+    if is_long && let Some(next) = solution.next.take() {
         solution.model = next;
     }
     let [mut centers, mut feature_weights] =
@@ -111,4 +124,10 @@ pub fn finish(
         numbered,
         diagnostics,
     })
+}
+
+/// Whether `f32` keeps enough digits of each cluster's variances.
+fn lie_near_the_mean(mixture: &Model) -> bool {
+    let squares = mixture.geometry.squares(&mixture.centers) * &mixture.factors;
+    squares.iter().all(|&square| square < MAX_SINGLE_DISTANCE.powi(2))
 }

@@ -25,6 +25,9 @@ use crate::methods::Preset;
 use crate::methods::adaptive::Covariance;
 use crate::runtime::{Runtime, chunks};
 
+/// In a column's units.
+const MAX_SINGLE_SIZE: f64 = 1e3;
+const SINGLE_UNITS: Range<f64> = 1e-15..1e15;
 const COUNTS: Scale = Scale::Rows(RowScaling::Counts);
 
 /// What is known of the input's columns, from which a scaling can be made.
@@ -171,6 +174,17 @@ impl ScalingBuilder {
             .iter()
             .zip(&self.statistics.columns)
             .map(|(column, &exact)| crosses(column, exact))
+    }
+
+    /// Whether `f32` holds every value to well within a thousandth of its column's unit.
+    pub fn suits_single_precision(&self, scaling: &Scaling) -> bool {
+        let suits = |(column, exact): (&Column, &ColumnStatistics)| {
+            let unit = column.unit * column.curve.map_or(1.0, |curve| curve.width);
+            let size = exact.low.abs().max(exact.high.abs());
+            !column.is_live() || (SINGLE_UNITS.contains(&unit) && size < MAX_SINGLE_SIZE * unit)
+        };
+        self.scales.iter().all(|scale| !matches!(scale, Scale::Rows(_) | Scale::Log))
+            && scaling.columns.iter().zip(&self.statistics.columns).all(suits)
     }
 
     /// `scaling` as the passes over these rows need it: with missing values if there are typos, and

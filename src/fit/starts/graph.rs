@@ -20,18 +20,27 @@ const DEGREE: usize = 8;
 /// Values that are handled side by side, so that loops vectorise.
 const BLOCK: usize = 16;
 const LANES: usize = 32;
+const GROUP: usize = 4;
 
-/// One value for each row and each of a block of axes.
-type AxisBlock = Vec<[f32; BLOCK]>;
+/// A row's value on each of a block of axes. It fills one cache line.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+struct Position([f32; BLOCK]);
 
 /// Two rows, and a weight.
 pub type Link = (usize, usize, f32);
 
 pub struct Graph {
-    /// Each row's links, both ways, with their weights over the roots of both ends' degrees.
-    links: Vec<Vec<(u32, f32)>>,
-    /// Rows with equally many links follow each other, so that the CPU foresees each loop's end.
-    order: Vec<usize>,
+    count: usize,
+    /// Rows with about equally many links, whose sums the CPU can then work on side by side.
+    groups: Vec<Group>,
+}
+
+struct Group {
+    rows: [u32; GROUP],
+    /// Each row's next link, with its weight over the roots of both ends' degrees. A row that has
+    /// run out gets a weight of 0.
+    links: Vec<[(u32, f32); GROUP]>,
 }
 
 impl Graph {
@@ -54,9 +63,17 @@ impl Graph {
         for (links, own) in links.iter_mut().zip(&degrees) {
             links.iter_mut().for_each(|(other, weight)| *weight *= own * degrees[*other as usize]);
         }
-        let mut order: Vec<usize> = (0..count).collect();
-        order.sort_by_key(|&row| links[row].len());
-        Self { links, order }
+        // The last group is filled up with a spare row, which has no links.
+        links.push(Vec::new());
+        let mut order: Vec<u32> = (0..count as u32).collect();
+        order.resize(count.next_multiple_of(GROUP), count as u32);
+        order.sort_by_key(|&row| links[row as usize].len());
+        let group = |&rows: &[u32; GROUP]| {
+            let own = rows.map(|row| &links[row as usize]);
+            let nth = |k: usize| own.map(|links| links.get(k).copied().unwrap_or_default());
+            Group { rows, links: (0..own[GROUP - 1].len()).map(nth).collect() }
+        };
+        Self { count, groups: order.as_chunks().0.iter().map(group).collect() }
     }
 
     /// Places the rows on a sphere, the closer the better they are linked (Ng, Jordan and Weiss
@@ -67,7 +84,7 @@ impl Graph {
         rng: &mut Rng,
         runtime: &Runtime,
     ) -> Result<Array2<f64>> {
-        let (count, wanted) = (self.links.len(), clusters.min(MAX_AXES));
+        let (count, wanted) = (self.count, clusters.min(MAX_AXES));
         let mut axes =
             Array2::from_shape_simple_fn(((wanted + SPARE_AXES).min(count), count), || {
                 rng.f32() - 0.5
@@ -87,10 +104,10 @@ impl Graph {
     /// `degree`.
     fn filter(&self, axes: &mut Array2<f32>, degree: usize, runtime: &Runtime) {
         for mut axes in axes.axis_chunks_iter_mut(Axis(0), BLOCK) {
-            let mut before: AxisBlock = vec![[0.0; BLOCK]; self.links.len()];
+            let mut before = vec![Position::default(); self.count + 1];
             let mut block = before.clone();
             for (axis, values) in axes.rows().into_iter().enumerate() {
-                block.iter_mut().zip(values).for_each(|(position, &x)| position[axis] = x);
+                block.iter_mut().zip(values).for_each(|(position, &x)| position.0[axis] = x);
             }
             for step in 0..degree {
                 let factor = if step == 0 { 1.0 } else { 2.0 } / 0.75;
@@ -98,20 +115,29 @@ impl Graph {
                 std::mem::swap(&mut block, &mut before);
             }
             for (axis, values) in axes.rows_mut().into_iter().enumerate() {
-                values.into_iter().zip(&block).for_each(|(x, position)| *x = position[axis]);
+                values.into_iter().zip(&block).for_each(|(x, position)| *x = position.0[axis]);
             }
         }
     }
 
     /// Turns the term `before` the `latest` into the one after it.
     #[inline(always)]
-    fn recur<S: Simd>(&self, simd: S, factor: f32, latest: &AxisBlock, before: &mut AxisBlock) {
-        for &row in &self.order {
-            let mut sum = f32x16::from_slice(simd, &latest[row]) * 0.25;
-            for &(other, weight) in &self.links[row] {
-                sum = f32x16::from_slice(simd, &latest[other as usize]).mul_add(weight, sum);
+    fn recur<S: Simd>(&self, simd: S, factor: f32, latest: &[Position], before: &mut [Position]) {
+        for Group { rows, links } in &self.groups {
+            let mut sums = [f32x16::splat(simd, 0.0); GROUP];
+            for (sum, &row) in sums.iter_mut().zip(rows) {
+                *sum = f32x16::from_slice(simd, &latest[row as usize].0) * 0.25;
             }
-            (sum * factor - f32x16::from_slice(simd, &before[row])).store_slice(&mut before[row]);
+            for links in links {
+                for (sum, &(other, weight)) in sums.iter_mut().zip(links) {
+                    *sum =
+                        f32x16::from_slice(simd, &latest[other as usize].0).mul_add(weight, *sum);
+                }
+            }
+            for (&sum, &row) in sums.iter().zip(rows) {
+                let own = &mut before[row as usize].0;
+                (sum * factor - f32x16::from_slice(simd, own)).store_slice(own);
+            }
         }
     }
 }

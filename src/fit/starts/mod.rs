@@ -14,9 +14,9 @@ pub use self::k_means::KMeans;
 use super::distinct::Distinct;
 use super::sampled::distances;
 use super::seeding::peak_rows;
-use crate::data::{Rows, Sample, Scaling, Table};
+use crate::data::{Rows, Sample};
 use crate::error::Result;
-use crate::fuzzy::Model;
+use crate::fuzzy::{self, Model};
 use crate::methods::PeakFinder;
 use crate::runtime::Runtime;
 
@@ -188,10 +188,7 @@ fn farthest_first(
 
 /// The rows' squared distances to each other.
 fn pair_squares(rows: &Array2<f64>, runtime: &Runtime) -> Result<Array2<f32>> {
-    let measure = |rows: &Array2<f64>| {
-        let source = Rows::new(Table::of(rows.view()), Scaling::unchanged([rows.ncols()]));
-        distances(&source, &Model::crisp(rows.clone()), runtime)
-    };
+    let measure = |rows: &Array2<f64>| fuzzy::pair_squares(rows, runtime);
     let Distinct { firsts, sets } = Distinct::of(rows, runtime)?;
     if 2 * firsts.len() > rows.nrows() {
         return measure(rows);

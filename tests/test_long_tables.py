@@ -57,3 +57,19 @@ def test_the_centres_are_as_precise_as_all_rows_allow():
     errors = np.linalg.norm(result.centers[:, np.newaxis] - centers, axis=2).min(axis=0)
     # The means of all rows lie about 0.006 off, and those of a sample 0.03.
     assert errors.max() < 0.015
+
+
+@pytest.mark.parametrize(
+    ("apart", "offset", "unit"),
+    [(6, 0, 1), (6, 900, 1), (6, 1e12, 1), (1e5, 0, 1), (6, 0, 1e-40), (6, 0, 1e40)],
+)
+def test_single_precision_is_used_only_where_it_costs_nothing(apart, offset, unit):
+    rng = np.random.default_rng(0)
+    X = unit * (
+        offset + apart * np.eye(3)[rng.integers(3, size=50_000)] + rng.normal(size=(50_000, 3))
+    )
+    # Dask's blocks always keep their own precision.
+    found, exact = (vsfcm.fit(rows, 3) for rows in (X, da.from_array(X, (25_000, -1))))
+    np.testing.assert_allclose(found.centers, exact.centers, rtol=1e-15, atol=1e-4 * unit)
+    np.testing.assert_allclose(found.memberships, exact.memberships, atol=1e-4)
+    assert found.objective == pytest.approx(exact.objective, abs=1e-4 * len(X))

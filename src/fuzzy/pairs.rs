@@ -45,3 +45,24 @@ pub fn pair_squares(points: &Array2<f64>, runtime: &Runtime) -> Result<Array2<f3
     runtime.fold(tasks, scratch, of_chunk, |()| ())?;
     Ok(squares)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::simd::levels;
+
+    #[test]
+    fn agrees_with_plain_sums() {
+        let mut rng = fastrand::Rng::with_seed(0);
+        for shape in [(1, 1), (67, 3), (700, 20)] {
+            let points = Array2::from_shape_simple_fn(shape, || rng.f64());
+            for (_, level) in levels() {
+                let squares = pair_squares(&points, &Runtime::new(level, Some(3), None)).unwrap();
+                for ((a, b), &square) in squares.indexed_iter() {
+                    let plain = (&points.row(a) - &points.row(b)).pow2().sum();
+                    assert!((f64::from(square) - plain).abs() < 1e-4);
+                }
+            }
+        }
+    }
+}

@@ -97,7 +97,9 @@ impl Evaluator<'_> {
         let is_crisp = free.model.assignment.mixture().is_some_and(|mixture| mixture.is_crisp);
         let own = (self.parameters(&free.model) / clusters - width) * (clusters - 1);
         let Recipe { min_gain, min_untied_gain, min_kept, .. } = method.recipe;
-        let chance = (own as f64 / space.count()).min(min_gain);
+        // Chance gains half a nat for each parameter. The rest allows for its spread.
+        let expected = own as f64 / (2.0 * space.count());
+        let chance = expected + expected.min(min_gain / 2.0);
         let is_enough =
             |tied: &Candidate| free.log_likelihood - tied.log_likelihood < chance + min_untied_gain;
         let mut best = tie(free.model.clone(), is_crisp)?.filter(is_enough);

@@ -63,9 +63,8 @@ def _respond(job: NDArray[Any], *chunks: Any, block_info: Any = None) -> Any:
     if len(chunks) > views:
         column = read(chunks[views], "sample_weight", rows, 1).values[:, 0]
         weights = np.require(column, np.float64, ["C", "A"])
-    # Older schedulers also run the blocks that were not asked.
-    request, table = requests.get(block["chunk-location"][0]), reader.read(chunks[:views], rows)
-    response = request and _core.respond(request, table.arrays, weights, rows[0], reader.call())
+    request, table = requests[block["chunk-location"][0]], reader.read(chunks[:views], rows)
+    response = _core.respond(request, table.arrays, weights, rows[0], reader.call())
     return np.array([[response]], object)
 
 

@@ -188,13 +188,12 @@ fn farthest_first(
 
 /// The rows' squared distances to each other.
 fn pair_squares(rows: &Array2<f64>, runtime: &Runtime) -> Result<Array2<f32>> {
-    let measure = |rows: &Array2<f64>| fuzzy::pair_squares(rows, runtime);
     let Distinct { firsts, sets } = Distinct::of(rows, runtime)?;
     if 2 * firsts.len() > rows.nrows() {
-        return measure(rows);
+        return fuzzy::pair_squares(rows, runtime);
     }
     // Equal rows are the slowest to measure, so each set is measured once.
-    let squares = measure(&rows.select(Axis(0), &firsts))?;
+    let squares = fuzzy::pair_squares(&rows.select(Axis(0), &firsts), runtime)?;
     let to_all = Array2::from_shape_fn((firsts.len(), sets.len()), |(a, j)| squares[[a, sets[j]]]);
     Ok(to_all.select(Axis(0), &sets))
 }

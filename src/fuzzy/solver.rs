@@ -85,8 +85,8 @@ pub enum Tolerance {
     Centers(f64),
     /// Once the weights of features and views, too, change by less than this share.
     Model(f64),
-    /// Once the method finds the next step settled. That step is left in [`Solution::next`], so a
-    /// fit that starts from the result ends on it.
+    /// Once the method finds the next step settled. That step gets no pass, and is left in
+    /// [`Solution::next`].
     SamplingError,
 }
 
